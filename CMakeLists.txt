@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.20)
+
+# With g++, trait TypeIDs can differ from libMLIR's, which fails in silence.
+find_program(CMAKE_C_COMPILER clang-22)
+find_program(CMAKE_CXX_COMPILER clang++-22)
+project(opkiln VERSION 0.1.0 LANGUAGES C CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+include(GNUInstallDirs)
+
+find_package(MLIR 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+find_package(nlohmann_json REQUIRED)
+list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
+include(TableGen)
+include(AddLLVM)
+include(AddMLIR)
+
+add_subdirectory(runtime)
+include(compiler/Component.cmake)
+add_subdirectory(dialect)
+add_subdirectory(compiler)
+add_subdirectory(specs)
+add_subdirectory(test)

@@ -1,0 +1,7 @@
+add_subdirectory(Spec)
+add_subdirectory(Interpreter)
+add_subdirectory(CPU)
+add_subdirectory(GPU)
+add_subdirectory(Target)
+add_subdirectory(Emit)
+add_subdirectory(Tools)

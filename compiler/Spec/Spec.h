@@ -1,0 +1,97 @@
+// An operator spec after reading: its signature, and its body as IR.
+#ifndef OPKILN_COMPILER_SPEC_SPEC_H
+#define OPKILN_COMPILER_SPEC_SPEC_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "opkiln/plan.h"
+#include "llvm/Support/Error.h"
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace opkiln {
+
+struct TypeVariable {
+  std::string Name;
+  opkiln_dtype_set Allowed = 0;
+  opkiln_dtype Fallback = OPKILN_DTYPE_UNKNOWN;
+};
+
+struct Dimension {
+  std::string Name;
+  bool IsGroup = false;
+};
+
+struct TensorDecl {
+  std::string Name;
+  std::string Doc;
+  int32_t TypeVariable = 0;
+  std::vector<int32_t> Dimensions;
+};
+
+struct Param {
+  std::string Name;
+  std::string Doc;
+  opkiln_param_kind Kind = OPKILN_PARAM_FLOAT;
+  /// A double for a float, sizes for a shape, otherwise the ABI's integer. A
+  /// shape's default applies last, and a dtype's is its variable's fallback.
+  std::variant<std::monostate, int64_t, double, std::vector<int64_t>> Default;
+  std::vector<std::string> Choices;
+  /// As in opkiln_param.
+  int32_t Binds = -1;
+  int32_t Tensor = -1;
+
+  bool isRequired() const {
+    return Kind != OPKILN_PARAM_SHAPE && Kind != OPKILN_PARAM_DTYPE &&
+           std::holds_alternative<std::monostate>(Default);
+  }
+};
+
+/// An entry of the table that `opkiln.check` numbers refer to.
+struct Check {
+  std::string Name;
+  /// The condition as the spec wrote it; empty if the compiler added the check.
+  std::string Rule;
+  opkiln_status Status = OPKILN_ERROR_VALUE;
+  std::vector<opkiln_subject> Subjects;
+  std::vector<std::string> Text;
+};
+
+/// Arguments and results by name, each as JSON text.
+using Example = std::vector<std::pair<std::string, std::string>>;
+
+struct Spec {
+  std::string Name;
+  std::string Summary;
+  std::string Doc;
+  std::vector<TypeVariable> TypeVariables;
+  std::vector<Dimension> Dimensions;
+  /// The inputs, then the outputs.
+  std::vector<TensorDecl> Tensors;
+  unsigned NumInputs = 0;
+  std::vector<Param> Params;
+  std::vector<Check> Checks;
+  std::vector<Example> Examples;
+  unsigned DrawSites = 0;
+  bool Shardable = false;
+
+  /// For each variant, the dtypes that it serves for each type variable.
+  std::vector<std::vector<opkiln_dtype_set>> Variants;
+  /// One `opkiln.operator` for each variant, in order.
+  mlir::OwningOpRef<mlir::ModuleOp> Module;
+  /// The spec and every module that it imports.
+  std::vector<std::string> Files;
+};
+
+/// Reads and checks a spec. Modules are looked for beside the importing file,
+/// then in `ImportDirs`. An error's text is a whole diagnostic, with its place,
+/// source line and caret.
+llvm::Expected<Spec> loadSpec(mlir::MLIRContext &Context, llvm::StringRef Path,
+                              llvm::ArrayRef<std::string> ImportDirs);
+
+} // namespace opkiln
+
+#endif // OPKILN_COMPILER_SPEC_SPEC_H

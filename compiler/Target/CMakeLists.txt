@@ -1,0 +1,1 @@
+opkiln_component(OpkilnTarget SOURCES Target.cpp LINKS OpkilnIR)

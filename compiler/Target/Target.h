@@ -1,0 +1,30 @@
+// The machines that opkiln compiles for.
+#ifndef OPKILN_COMPILER_TARGET_TARGET_H
+#define OPKILN_COMPILER_TARGET_TARGET_H
+
+#include "opkiln/plan.h"
+#include "llvm/Support/Error.h"
+
+#include <string>
+
+namespace opkiln {
+
+struct Target {
+  std::string Name;
+  opkiln_architecture Architecture = OPKILN_X86_64;
+  /// 90 for sm_90, and 0 for cuda-sim.
+  int32_t ComputeCapability = 0;
+  /// CPU only: the 32-bit lanes of a vector.
+  unsigned Lanes = 0;
+
+  bool isGPU() const { return Architecture == OPKILN_CUDA; }
+  bool isSimulated() const { return isGPU() && ComputeCapability == 0; }
+};
+
+/// Accepts x86-64, x86-64-v3, x86-64-v4, cuda:sm_NN and two targets for tests:
+/// cuda-sim, and x86-64-v3-wide, which is x86-64-v4's IR for an AVX2 processor.
+llvm::Expected<Target> parseTarget(llvm::StringRef Name);
+
+} // namespace opkiln
+
+#endif // OPKILN_COMPILER_TARGET_TARGET_H

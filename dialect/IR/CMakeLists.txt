@@ -1,0 +1,11 @@
+set(LLVM_TARGET_DEFINITIONS Ops.td)
+mlir_tablegen(Dialect.h.inc -gen-dialect-decls -dialect=opkiln)
+mlir_tablegen(Dialect.cpp.inc -gen-dialect-defs -dialect=opkiln)
+mlir_tablegen(Types.h.inc -gen-typedef-decls -typedefs-dialect=opkiln)
+mlir_tablegen(Types.cpp.inc -gen-typedef-defs -typedefs-dialect=opkiln)
+mlir_tablegen(Ops.h.inc -gen-op-decls)
+mlir_tablegen(Ops.cpp.inc -gen-op-defs)
+add_public_tablegen_target(OpkilnIRIncGen)
+
+opkiln_component(OpkilnIR SOURCES Dialect.cpp DTypes.cpp Ops.cpp)
+add_dependencies(OpkilnIR OpkilnIRIncGen)
