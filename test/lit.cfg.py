@@ -1,0 +1,25 @@
+"""Runs the lit tests of a build directory: lit test -D build=build."""
+
+import os
+import shutil
+from pathlib import Path
+
+import lit.formats
+
+source = Path(__file__).resolve().parent
+build = Path(lit_config.params.get("build", source.parent / "build")).resolve()
+
+config.name = "opkiln"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = str(source)
+config.test_exec_root = str(build / "test")
+config.environment["PATH"] = os.pathsep.join(
+    [str(build / "bin"), "/usr/lib/llvm-22/bin", os.environ["PATH"]]
+)
+config.substitutions.append(("%specs", str(source.parent / "specs")))
+config.substitutions.append(("%build", str(build)))
+
+if shutil.which("ptxas"):
+    config.available_features.add("ptxas")
