@@ -12,5 +12,6 @@ include "dialect/IR/TensorOps.td"
 include "dialect/IR/TileOps.td"
 include "dialect/IR/ElementOps.td"
 include "dialect/IR/LoweredOps.td"
+include "dialect/IR/InferenceOps.td"
 
 #endif // OPKILN_OPS_TD
