@@ -1,0 +1,46 @@
+// The C names that a generated library defines.
+#ifndef OPKILN_COMPILER_EMIT_NAMES_H
+#define OPKILN_COMPILER_EMIT_NAMES_H
+
+#include "compiler/Spec/Spec.h"
+
+namespace opkiln {
+
+/// What a program that opens a shared library by its path looks up.
+constexpr llvm::StringLiteral SharedEntryName = "opkiln_get_library";
+
+/// Replaces each character that a C identifier cannot hold by an underscore.
+std::string toIdentifier(llvm::StringRef Text);
+
+class Names {
+public:
+  explicit Names(llvm::StringRef Prefix) : Prefix(Prefix) {}
+
+  llvm::StringRef getPrefix() const { return Prefix; }
+  std::string getLibrary() const { return Prefix + "_library"; }
+  std::string getCall(const Spec &Op) const { return Prefix + "_" + Op.Name; }
+  std::string getInfer(const Spec &Op) const { return getCall(Op) + "_infer"; }
+  std::string getWorkspaceSize(const Spec &Op) const {
+    return getCall(Op) + "_workspace_size";
+  }
+  std::string getDescriptor(const Spec &Op) const {
+    return getCall(Op) + "_operator";
+  }
+  std::string getEnum(const Spec &Op, const Param &P) const {
+    return getCall(Op) + "_" + P.Name;
+  }
+  std::string getChoice(const Spec &Op, const Param &P,
+                        llvm::StringRef Choice) const;
+  /// What the hidden symbols of one operator's code for one target start with.
+  std::string getCodePrefix(const Spec &Op, llvm::StringRef Target) const;
+
+  /// Refuses a prefix that C cannot use, and names that would be defined twice.
+  llvm::Error check(llvm::ArrayRef<Spec> Operators) const;
+
+private:
+  std::string Prefix;
+};
+
+} // namespace opkiln
+
+#endif // OPKILN_COMPILER_EMIT_NAMES_H

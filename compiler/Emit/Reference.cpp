@@ -1,0 +1,182 @@
+#include "compiler/Emit/Reference.h"
+
+#include "compiler/Emit/Signature.h"
+#include "dialect/IR/DTypes.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace opkiln {
+namespace {
+
+using Row = std::vector<std::string>;
+
+struct Section {
+  Row Headings;
+  /// How many columns, from the left, hold code and not prose.
+  size_t CodeColumns = 0;
+  std::vector<Row> Rows;
+};
+
+std::vector<Section> getSections(const Spec &Operator) {
+  Section Inputs{{"Input", "Type", "Meaning"}, 2};
+  Section Outputs{{"Output", "Type", "Meaning"}, 2};
+  for (auto [Index, Tensor] : enumerate(Operator.Tensors))
+    (Index < Operator.NumInputs ? Inputs : Outputs)
+        .Rows.push_back(
+            {Tensor.Name, formatRule(Operator, Tensor), Tensor.Doc});
+
+  Section Params{{"Parameter", "Default", "Kind", "Meaning"}, 2};
+  for (const Param &P : Operator.Params)
+    Params.Rows.push_back(
+        {P.Name, formatDefault(Operator, P), formatKind(Operator, P), P.Doc});
+
+  Section Types{{"Type", "Default", "Dtypes"}, 2};
+  for (const TypeVariable &T : Operator.TypeVariables)
+    if (formatDTypes(T.Allowed) != T.Name)
+      Types.Rows.push_back({T.Name,
+                            T.Fallback ? getDTypeName(T.Fallback).str() : "",
+                            formatDTypes(T.Allowed)});
+
+  Section Constraints{{"Constraint", "Rule"}, 2};
+  for (const Check *C : getNamedChecks(Operator))
+    Constraints.Rows.push_back({C->Name, C->Rule});
+
+  std::vector<Section> All = {Inputs, Outputs, Params, Types, Constraints};
+  erase_if(All, [](const Section &L) { return L.Rows.empty(); });
+  return All;
+}
+
+std::string toOneLine(StringRef Text) {
+  SmallVector<StringRef> Words;
+  std::string Visible = toVisibleText(Text);
+  SplitString(Visible, Words);
+  return join(Words, " ");
+}
+
+std::string formatExample(const Spec &Operator, const Example &Values) {
+  std::vector<std::string> Arguments, Results;
+  for (const auto &[Name, Value] : Values) {
+    bool IsResult =
+        any_of(drop_begin(Operator.Tensors, Operator.NumInputs),
+               [&](const TensorDecl &Output) { return Output.Name == Name; });
+    (IsResult ? Results : Arguments).push_back(Name + "=" + Value);
+  }
+  return toOneLine(Operator.Name + "(" + join(Arguments, ", ") + ")" +
+                   (Results.empty() ? "" : " -> " + join(Results, ", ")));
+}
+
+std::string describeDraws(const Spec &Operator) {
+  return formatv(
+      "A call advances the random offset by {0}.{1}", Operator.DrawSites,
+      Operator.Shardable ? " It can make one shard of its output." : "");
+}
+
+/// One line of Markdown that reads as `Text`.
+std::string escapeProse(StringRef Text) {
+  std::string Line = toOneLine(Text), Escaped;
+  // After nothing but digits, these would begin a list, a heading or a quote.
+  size_t Marker = Line.find_first_not_of("0123456789");
+  for (auto [Index, C] : enumerate(Line)) {
+    if (StringRef("\\`*_[]<&|~$").contains(C) ||
+        (Index == Marker && StringRef("#+-.)>").contains(C)))
+      Escaped += '\\';
+    Escaped += C;
+  }
+  return Escaped;
+}
+
+/// A table's cell that shows `Text` as code.
+std::string escapeCode(StringRef Text) {
+  std::string Line = toOneLine(Text);
+  if (Line.empty() || StringRef(Line).contains('`'))
+    return escapeProse(Line);
+  return "`" + join(split(Line, '|'), "\\|") + "`";
+}
+
+void writeMarkdown(raw_ostream &Out, const Section &Table) {
+  Out << "\n| " << join(Table.Headings, " | ") << " |\n|";
+  for (size_t Column = 0; Column < Table.Headings.size(); ++Column)
+    Out << "---|";
+  for (const Row &Cells : Table.Rows) {
+    Out << "\n|";
+    for (auto [Column, Cell] : enumerate(Cells))
+      Out << " "
+          << (Column < Table.CodeColumns ? escapeCode : escapeProse)(Cell)
+          << " |";
+  }
+  Out << "\n";
+}
+
+void writeMarkdown(raw_ostream &Out, const Spec &Operator) {
+  // No line of a fenced block can close it, since each starts with a name.
+  Out << "\n## `" << Operator.Name << "`\n\n"
+      << escapeProse(Operator.Summary) << "\n\n```\n"
+      << toOneLine(formatSignature(Operator)) << "\n```\n";
+  for (StringRef Paragraph : split(Operator.Doc, "\n\n"))
+    if (!Paragraph.trim().empty())
+      Out << "\n" << escapeProse(Paragraph) << "\n";
+  for (const Section &Table : getSections(Operator))
+    writeMarkdown(Out, Table);
+  if (Operator.DrawSites)
+    Out << "\n" << describeDraws(Operator) << "\n";
+  if (Operator.Examples.empty())
+    return;
+  Out << "\nExamples:\n\n```\n";
+  for (const Example &Values : Operator.Examples)
+    Out << formatExample(Operator, Values) << "\n";
+  Out << "```\n";
+}
+
+void writePlain(raw_ostream &Out, const Section &Table) {
+  std::vector<Row> Rows = {Table.Headings};
+  for (const Row &Cells : Table.Rows)
+    append_range(Rows.emplace_back(), map_range(Cells, toOneLine));
+  std::vector<size_t> Widths(Table.Headings.size());
+  for (const Row &Cells : Rows)
+    for (auto [Width, Cell] : zip_equal(Widths, Cells))
+      Width = std::max(Width, Cell.size());
+  Out << "\n";
+  for (const Row &Cells : Rows) {
+    std::string Line;
+    for (auto [Width, Cell] : zip_equal(Widths, Cells))
+      Line += Cell + std::string(Width + 2 - Cell.size(), ' ');
+    Out << StringRef(Line).rtrim() << "\n";
+  }
+}
+
+} // namespace
+
+std::string writeReference(ArrayRef<Spec> Operators) {
+  std::string Page;
+  raw_string_ostream Out(Page);
+  Out << "# Operators\n\n| Operator | Summary |\n|---|---|\n";
+  for (const Spec &Operator : Operators)
+    Out << formatv("| [`{0}`](#{1}) | {2} |\n", Operator.Name,
+                   StringRef(Operator.Name).lower(),
+                   escapeProse(Operator.Summary));
+  for (const Spec &Operator : Operators)
+    writeMarkdown(Out, Operator);
+  return Page;
+}
+
+std::string writePlainReference(const Spec &Operator) {
+  std::string Page;
+  raw_string_ostream Out(Page);
+  Out << toOneLine(formatSignature(Operator)) << "\n\n"
+      << toOneLine(Operator.Summary) << "\n";
+  if (!Operator.Doc.empty())
+    Out << "\n" << toVisibleText(Operator.Doc) << "\n";
+  for (const Section &Table : getSections(Operator))
+    writePlain(Out, Table);
+  if (Operator.DrawSites)
+    Out << "\n" << describeDraws(Operator) << "\n";
+  if (!Operator.Examples.empty())
+    Out << "\nExamples\n";
+  for (const Example &Values : Operator.Examples)
+    Out << formatExample(Operator, Values) << "\n";
+  return Page;
+}
+
+} // namespace opkiln

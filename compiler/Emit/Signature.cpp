@@ -1,0 +1,126 @@
+#include "compiler/Emit/Signature.h"
+
+#include "dialect/IR/DTypes.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/Unicode.h"
+
+#include <array>
+#include <charconv>
+#include <set>
+
+using namespace llvm;
+
+namespace opkiln {
+namespace {
+
+template <typename Real> std::string formatShortest(Real Value) {
+  std::array<char, 32> Digits;
+  return {Digits.data(),
+          std::to_chars(Digits.begin(), Digits.end(), Value).ptr};
+}
+
+} // namespace
+
+std::string formatReal(double Value) { return formatShortest(Value); }
+std::string formatReal(float Value) { return formatShortest(Value); }
+
+std::string formatShape(ArrayRef<int64_t> Sizes) {
+  auto Format = [](int64_t Size) {
+    return Size == OPKILN_UNKNOWN ? "?" : itostr(Size);
+  };
+  return "[" + join(map_range(Sizes, Format), ",") + "]";
+}
+
+std::string formatDTypes(opkiln_dtype_set Set) {
+  return join(map_to_vector(getMembers(Set), getDTypeName), ", ");
+}
+
+std::string formatRule(const Spec &Operator, const TensorDecl &Tensor) {
+  auto Format = [&](int32_t Index) {
+    const Dimension &D = Operator.Dimensions[Index];
+    return D.Name + (D.IsGroup ? "..." : "");
+  };
+  return Operator.TypeVariables[Tensor.TypeVariable].Name + "[" +
+         join(map_range(Tensor.Dimensions, Format), ", ") + "]";
+}
+
+std::string formatKind(const Spec &Operator, const Param &P) {
+  switch (P.Kind) {
+  case OPKILN_PARAM_FLOAT:
+    return "float";
+  case OPKILN_PARAM_INT:
+    return "int";
+  case OPKILN_PARAM_BOOL:
+    return "bool";
+  case OPKILN_PARAM_ENUM:
+    return "one of " + join(P.Choices, ", ");
+  case OPKILN_PARAM_DTYPE:
+    return "the dtype " + Operator.TypeVariables[P.Binds].Name;
+  case OPKILN_PARAM_SHAPE:
+    return "the shape " + Operator.Dimensions[P.Binds].Name + "...";
+  case OPKILN_PARAM_AXIS:
+    return "the axis " + Operator.Dimensions[P.Binds].Name + " of " +
+           Operator.Tensors[P.Tensor].Name;
+  }
+  llvm_unreachable("unknown parameter kind");
+}
+
+std::string formatDefault(const Spec &Operator, const Param &P) {
+  if (P.Kind == OPKILN_PARAM_DTYPE) {
+    opkiln_dtype Fallback = Operator.TypeVariables[P.Binds].Fallback;
+    return Fallback ? getDTypeName(Fallback).str() : "";
+  }
+  if (const auto *Real = std::get_if<double>(&P.Default))
+    return formatReal(*Real);
+  if (const auto *Sizes = std::get_if<std::vector<int64_t>>(&P.Default))
+    return formatShape(*Sizes);
+  const auto *Integer = std::get_if<int64_t>(&P.Default);
+  if (!Integer)
+    return "";
+  if (P.Kind == OPKILN_PARAM_BOOL)
+    return toStringRef(*Integer != 0).str();
+  return P.Kind == OPKILN_PARAM_ENUM ? P.Choices[*Integer] : itostr(*Integer);
+}
+
+std::string formatSignature(const Spec &Operator) {
+  std::vector<std::string> Arguments, Results;
+  for (auto [Index, Tensor] : enumerate(Operator.Tensors))
+    (Index < Operator.NumInputs ? Arguments : Results).push_back(Tensor.Name);
+  for (const Param &P : Operator.Params) {
+    std::string Default = formatDefault(Operator, P);
+    Arguments.push_back(
+        P.isRequired() ? P.Name
+                       : P.Name + "=" + (Default.empty() ? "None" : Default));
+  }
+  return Operator.Name + "(" + join(Arguments, ", ") + ") -> " +
+         join(Results, ", ");
+}
+
+std::vector<const Check *> getNamedChecks(const Spec &Operator) {
+  std::set<std::pair<StringRef, StringRef>> Seen;
+  std::vector<const Check *> Named;
+  for (const Check &C : Operator.Checks)
+    if (!C.Rule.empty() && Seen.emplace(C.Name, C.Rule).second)
+      Named.push_back(&C);
+  return Named;
+}
+
+std::string toVisibleText(StringRef Text) {
+  std::wstring Characters;
+  ConvertUTF8toWide(json::isUTF8(Text) ? Text.str() : json::fixUTF8(Text),
+                    Characters);
+  for (wchar_t &C : Characters) {
+    // Joiners are part of the spelling of several scripts.
+    bool IsKept = C == L'\n' || C == L'\u200C' || C == L'\u200D';
+    if (!IsKept &&
+        (!sys::unicode::isPrintable(C) || sys::unicode::isFormatting(C)))
+      C = L' ';
+  }
+  std::string Visible;
+  convertWideToUTF8(Characters, Visible);
+  return Visible;
+}
+
+} // namespace opkiln
