@@ -1,0 +1,113 @@
+"""Times opkiln's C call beside NumPy and PyTorch, and prints a Markdown table."""
+
+import argparse
+import ctypes
+import os
+import re
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
+
+from harness import abi, library
+from workloads import WORKLOADS
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--library", type=Path, default=ROOT / "build/lib/libopkiln_test_ops.so")
+    parser.add_argument("--target", help="such as x86-64-v3 (default: the best)")
+    parser.add_argument("--threads", type=int, default=1, help="for opkiln and PyTorch")
+    parser.add_argument("--only", action="append", choices=WORKLOADS, help="may be repeated")
+    parser.add_argument("--rounds", type=int, default=21)
+    parser.add_argument(
+        "--probe", type=Path, help='a program that prints "ROW ... X ns/element" lines'
+    )
+    arguments = parser.parse_args()
+    if arguments.threads < 1 or arguments.rounds < 1:
+        parser.error("--threads and --rounds must be at least 1")
+    return arguments
+
+
+def bind_checked_call(operators, work, arguments):
+    context = library.new_context(
+        num_threads=arguments.threads, target=arguments.target and arguments.target.encode()
+    )
+    tensors = [library.describe(array, array.ctypes.data) for array in (*work.inputs, work.out)]
+    rng = ctypes.byref(abi.Rng(seed=1))
+    call = operators[work.operator].bind(context, tensors, work.params, rng)
+    library.raise_on_error(call(), context)
+    work.check(work.out)
+    return call
+
+
+def median_times(calls, rounds):
+    """Nanoseconds by name. The calls take turns, so that noise falls on all alike."""
+    times = {name: [] for name in calls}
+    for _ in range(rounds):
+        for name, call in calls.items():
+            # The first call warms the caches that the others have just used.
+            call()
+            start = time.perf_counter_ns()
+            call()
+            times[name].append(time.perf_counter_ns() - start)
+    return {name: statistics.median(samples) for name, samples in times.items()}
+
+
+def run_probe(program):
+    printed = subprocess.run([program.resolve()], check=True, capture_output=True, text=True).stdout
+    lines = re.findall(r"^(\S+).*?([\d.]+) ns/element", printed, re.MULTILINE)
+    return {name: float(figure) for name, figure in lines}
+
+
+def measure(operators, row, arguments):
+    work = WORKLOADS[row]()
+    calls = {("opkiln", ""): bind_checked_call(operators, work, arguments), **work.peers}
+    times = median_times(calls, arguments.rounds)
+    ours, numpy, pytorch = (
+        min((t / work.out.size, method) for (who, method), t in times.items() if who == name)
+        for name in ("opkiln", "NumPy", "PyTorch")
+    )
+    cells = [row, work.title, f"{ours[0]:.3f}"]
+    cells += [f"{figure:.2f} ({method})" for figure, method in (numpy, pytorch)]
+    cells.append(f"{min(numpy, pytorch)[0] / ours[0]:.2f}x")
+    if arguments.probe:
+        probe = run_probe(arguments.probe).get(row)
+        cells += [f"{probe:.3f}", f"{ours[0] / probe:.2f}"] if probe else ["", ""]
+    return cells
+
+
+def print_row(cells):
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def main():
+    arguments = parse_arguments()
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-arguments.threads :])
+    torch.set_num_threads(arguments.threads)
+    operators = library.load(arguments.library.resolve())
+
+    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[1]
+    print(
+        f"ns an element on {processor}; threads: {arguments.threads}; "
+        f"target: {arguments.target or 'best'}; "
+        f"NumPy {np.__version__}, PyTorch {torch.__version__}\n"
+    )
+    headings = ["Row", "Workload", "opkiln", "NumPy", "PyTorch", "Speed-up"]
+    headings += ["Probe", "opkiln / probe"] if arguments.probe else []
+    print_row(headings)
+    print_row(["---"] * len(headings))
+    for row in arguments.only or WORKLOADS:
+        print_row(measure(operators, row, arguments))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,92 @@
+"""Chooses the library and the back ends that the tests run on."""
+
+import functools
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import cuda, library
+from harness.backends import CPU_FEATURES, Backend, Everywhere, missing_features
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--device",
+        choices=["cuda"],
+        help="compare the first real GPU with the CPU, in place of every CPU target and cuda-sim",
+    )
+    parser.addoption("--build", type=Path, default=ROOT / "build", help="the build directory")
+    parser.addoption("--library", type=Path, help="default: BUILD/lib/libopkiln_test_ops.so")
+
+
+def backend_names(config):
+    return ["cpu", "cuda"] if config.option.device else [*CPU_FEATURES, "cuda-sim"]
+
+
+def pytest_generate_tests(metafunc):
+    *processors, gpu = backend_names(metafunc.config)
+    for fixture, names in {"backend": [*processors, gpu], "cpu": processors, "gpu": [gpu]}.items():
+        if fixture in metafunc.fixturenames:
+            metafunc.parametrize(fixture, names, indirect=True)
+
+
+@pytest.fixture(scope="session")
+def operators(pytestconfig):
+    option = pytestconfig.option
+    return library.load((option.library or option.build / "lib/libopkiln_test_ops.so").resolve())
+
+
+@pytest.fixture(scope="session")
+def open_backend(pytestconfig, operators):
+    @functools.cache
+    def open_by_name(name):
+        if missing := missing_features(name):
+            pytest.skip(f"{name} needs {', '.join(sorted(missing))}, which this processor lacks")
+        if name == "cuda":
+            return Backend(operators, None, cuda.Driver("libcuda.so.1"))
+        if name == "cuda-sim":
+            stand_in = pytestconfig.option.build.resolve() / "lib/cuda-sim/libcuda.so.1"
+            return Backend(operators, name, cuda.Driver(stand_in))
+        return Backend(operators, None if name == "cpu" else name)
+
+    return open_by_name
+
+
+@pytest.fixture
+def backend(request, open_backend):
+    return open_backend(request.param)
+
+
+@pytest.fixture
+def cpu(request, open_backend):
+    return open_backend(request.param)
+
+
+@pytest.fixture
+def gpu(request, open_backend):
+    return open_backend(request.param)
+
+
+@pytest.fixture(scope="session")
+def everywhere(pytestconfig, open_backend):
+    """Leaves out the targets that the tests which take `backend` report as skipped."""
+    names = [name for name in backend_names(pytestconfig) if not missing_features(name)]
+    return Everywhere([open_backend(name) for name in names])
+
+
+@pytest.fixture(scope="session")
+def opkiln(pytestconfig):
+    """Runs the `opkiln` command and returns what it prints."""
+    tool = pytestconfig.option.build / "bin/opkiln"
+    if pytestconfig.option.device and not tool.exists():
+        pytest.skip("needs the opkiln command")
+
+    def run(*arguments):
+        done = subprocess.run([tool, *map(str, arguments)], capture_output=True, text=True)
+        if done.returncode != 0:
+            raise subprocess.SubprocessError(done.stdout + done.stderr)
+        return done.stdout
+
+    return run

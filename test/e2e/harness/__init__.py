@@ -1,0 +1,1 @@
+"""Calls a generated library through its C ABI, with nothing but ctypes and NumPy."""
