@@ -82,7 +82,8 @@ typedef struct opkiln_record {
   uint64_t note[OPKILN_RECORD_NOTE_SLOTS];
 } opkiln_record;
 
-/* What a message says about a value, and the record values that it takes. */
+/* What a message says about a value, and the record values that it takes: two
+ * for an element, and one for each other kind. */
 typedef enum opkiln_subject_kind {
   /* "3": the value. */
   OPKILN_SUBJECT_VALUE,

@@ -1,0 +1,126 @@
+/* The entry points that take types instead of tensors. */
+#include "dispatch.h"
+#include "frame.h"
+#include "processor.h"
+#include "sizes.h"
+
+#include <string.h>
+
+/* The rules work on a copy, so that a conflict leaves `types` as it was. */
+static opkiln_status copy_types(opkiln_unifier *unifier,
+                                const opkiln_type *types, opkiln_type *copy) {
+  if (!types)
+    return opkiln_fail(unifier->op, unifier->context, OPKILN_ERROR_USAGE,
+                       "the list of types is null");
+  memcpy(copy, types, (size_t)opkiln_num_tensors(unifier->op) * sizeof *types);
+  return opkiln_read_types(unifier, copy);
+}
+
+static bool has_known_shape(const opkiln_operand *operand) {
+  for (int32_t axis = 0; axis < operand->rank; ++axis)
+    if (operand->sizes[axis] == OPKILN_UNKNOWN)
+      return false;
+  return operand->rank != OPKILN_UNKNOWN;
+}
+
+/* A caller will allocate what inference gives, so its size must be a number. */
+static opkiln_status check_element_counts(opkiln_unifier *unifier) {
+  for (int32_t i = 0; i < opkiln_num_tensors(unifier->op); ++i) {
+    const opkiln_operand *operand = &unifier->operands[i];
+    opkiln_shape shape = {operand->rank, operand->sizes};
+    int64_t elements;
+    if (!has_known_shape(operand) || opkiln_count_elements(shape, &elements))
+      continue;
+    opkiln_begin_conflict(unifier, OPKILN_ERROR_SHAPE);
+    opkiln_append_source(unifier, opkiln_source_of(OPKILN_FROM_TENSOR, i));
+    opkiln_append_shape_fault(unifier->context, shape);
+    return OPKILN_ERROR_SHAPE;
+  }
+  return OPKILN_OK;
+}
+
+opkiln_status opkiln_run_infer(const opkiln_operator *op,
+                               opkiln_context *context, opkiln_type *types,
+                               const opkiln_value *params, uint32_t flags) {
+  OPKILN_TRY(opkiln_check_entry(op, context));
+  if (flags & ~(uint32_t)OPKILN_INFER_ALL ||
+      !(flags & (OPKILN_INFER_SHAPES | OPKILN_INFER_DTYPES)))
+    return opkiln_fail(op, context, OPKILN_ERROR_USAGE,
+                       "flags is %u, but it must hold OPKILN_INFER_SHAPES, "
+                       "OPKILN_INFER_DTYPES or both, and no unknown bit",
+                       flags);
+  OPKILN_DECLARE_UNIFIER(unifier, op, context, params);
+  unifier.is_inference = true;
+  opkiln_type refined[opkiln_num_tensors(op)];
+  OPKILN_TRY(copy_types(&unifier, types, refined));
+  for (int32_t i = 0; flags & OPKILN_INFER_SHAPES && i < op->num_params; ++i)
+    if (op->params[i].kind == OPKILN_PARAM_AXIS)
+      OPKILN_TRY(opkiln_check_given(&unifier, i));
+
+  opkiln_status status = opkiln_solve(&unifier, flags);
+  if (status != OPKILN_OK && status != OPKILN_INCOMPLETE)
+    return status;
+  if (flags & OPKILN_INFER_SHAPES)
+    OPKILN_TRY(check_element_counts(&unifier));
+  for (int32_t i = 0; i < opkiln_num_tensors(op); ++i) {
+    types[i] = refined[i];
+    types[i].dtype = unifier.operands[i].dtype;
+    types[i].rank = unifier.operands[i].rank;
+  }
+  return status;
+}
+
+/* Raises `bytes` to what the variant needs on the target. */
+static opkiln_status measure(opkiln_frame *frame, const opkiln_unifier *unifier,
+                             const opkiln_plan *plan, size_t *bytes) {
+  OPKILN_TRY(opkiln_fill_frame(frame, unifier, plan, NULL));
+  OPKILN_TRY(opkiln_fill_shard(frame));
+  opkiln_record record;
+  opkiln_float_mode host_mode = opkiln_enter_ieee_mode();
+  opkiln_status status = opkiln_prepare(frame, &record);
+  opkiln_leave_ieee_mode(host_mode);
+  if (status == OPKILN_OK && frame->slots[OPKILN_SLOT_WORKSPACE_SIZE] > *bytes)
+    *bytes = frame->slots[OPKILN_SLOT_WORKSPACE_SIZE];
+  return status;
+}
+
+opkiln_status opkiln_run_workspace_size(const opkiln_operator *op,
+                                        opkiln_context *context,
+                                        const opkiln_type *types,
+                                        const opkiln_value *params,
+                                        DLDeviceType device, size_t *bytes) {
+  OPKILN_TRY(opkiln_check_entry(op, context));
+  if (!bytes)
+    return opkiln_fail(op, context, OPKILN_ERROR_USAGE, "bytes is null");
+  int kind = opkiln_device_kind((int)device);
+  if (!kind)
+    return opkiln_fail(op, context, OPKILN_ERROR_DEVICE,
+                       "the DLPack device type is %d, but it must be the CPU "
+                       "or CUDA",
+                       device);
+  OPKILN_DECLARE_UNIFIER(unifier, op, context, params);
+  opkiln_type refined[opkiln_num_tensors(op)];
+  opkiln_frame frame;
+  int32_t variant;
+  OPKILN_TRY(copy_types(&unifier, types, refined));
+  OPKILN_TRY(opkiln_read_params(&unifier, &frame.slots[OPKILN_HEADER_SLOTS]));
+  OPKILN_TRY(opkiln_solve_fully(&unifier));
+  OPKILN_TRY(check_element_counts(&unifier));
+  OPKILN_TRY(opkiln_pick_variant(&unifier, &variant));
+
+  *bytes = 0;
+  const opkiln_target *target = NULL;
+  if (kind == kDLCPU) {
+    OPKILN_TRY(opkiln_pick_cpu_target(op, context, &target));
+    return measure(&frame, &unifier, &target->plans[variant], bytes);
+  }
+  /* No device is named, so the answer must serve any. */
+  for (int32_t i = 0; i < op->implementation->num_targets; ++i) {
+    if (!opkiln_is_cuda_candidate(context, &op->implementation->targets[i]))
+      continue;
+    target = &op->implementation->targets[i];
+    OPKILN_TRY(measure(&frame, &unifier, &target->plans[variant], bytes));
+  }
+  return target ? OPKILN_OK
+                : opkiln_report_no_target(op, context, "a CUDA device");
+}

@@ -1,0 +1,96 @@
+#include "shape_conflicts.h"
+
+#include "errors.h"
+
+#include <inttypes.h>
+
+static void append_size(opkiln_unifier *unifier, int64_t size,
+                        opkiln_source source) {
+  opkiln_append(unifier->context, "axis %d of ", source.axis);
+  opkiln_append_source(unifier, source);
+  opkiln_append(unifier->context, " has size %" PRId64, size);
+}
+
+void opkiln_report_size(opkiln_unifier *unifier, int32_t dimension, int32_t at,
+                        int64_t size, opkiln_source source) {
+  const opkiln_dimension_state *state = &unifier->dimensions[dimension];
+  opkiln_begin_conflict(unifier, OPKILN_ERROR_SHAPE);
+  append_size(unifier, size, source);
+  opkiln_append(unifier->context, ", but ");
+  append_size(unifier, state->sizes[at], state->sources[at]);
+  opkiln_append(unifier->context, " and they must be equal");
+}
+
+static void append_rule(opkiln_unifier *unifier, const int32_t *dimensions,
+                        int32_t count) {
+  opkiln_append(unifier->context, "[");
+  for (int32_t i = 0; i < count; ++i) {
+    const opkiln_dimension *named = &unifier->op->dimensions[dimensions[i]];
+    opkiln_append(unifier->context, "%s%s%s", i ? ", " : "", named->name,
+                  named->is_group ? "..." : "");
+  }
+  opkiln_append(unifier->context, "]");
+}
+
+static void append_what_source_says(opkiln_unifier *unifier, int32_t rank,
+                                    opkiln_source source) {
+  const opkiln_operator *op = unifier->op;
+  opkiln_append_source(unifier, source);
+  if (source.kind == OPKILN_FROM_PARAM &&
+      op->params[source.index].kind == OPKILN_PARAM_AXIS)
+    opkiln_append(
+        unifier->context, " is %" PRId64 ", which needs rank %d",
+        opkiln_param_value(op, unifier->params, source.index)->integer, rank);
+  else
+    opkiln_append(unifier->context, " has rank %d", rank);
+}
+
+void opkiln_report_rank(opkiln_unifier *unifier, const int32_t *dimensions,
+                        int32_t count, int32_t rank, opkiln_source source) {
+  opkiln_context *context = unifier->context;
+  opkiln_begin_conflict(unifier, OPKILN_ERROR_SHAPE);
+  append_what_source_says(unifier, rank, source);
+  opkiln_append(context, ", but ");
+  append_rule(unifier, dimensions, count);
+
+  int32_t known = 0;
+  bool is_exact = true;
+  for (int32_t i = 0; i < count; ++i) {
+    int32_t part = unifier->dimensions[dimensions[i]].rank;
+    if (part == OPKILN_UNKNOWN)
+      is_exact = false;
+    else
+      known += part;
+  }
+  if (is_exact || known > rank)
+    opkiln_append(context, " has rank %d%s", known, is_exact ? "" : " or more");
+  else
+    opkiln_append(context, " repeats a group, so it cannot have that rank");
+
+  const char *separator = ": ";
+  for (int32_t i = 0; i < count; ++i) {
+    const opkiln_dimension_state *state = &unifier->dimensions[dimensions[i]];
+    if (state->rank_source.kind == OPKILN_FROM_RULE)
+      continue;
+    opkiln_append(context, "%s%s... has rank %d from ", separator,
+                  unifier->op->dimensions[dimensions[i]].name, state->rank);
+    opkiln_append_source(unifier, state->rank_source);
+    separator = ", ";
+  }
+}
+
+void opkiln_report_axis(opkiln_unifier *unifier, int32_t param, int64_t axis,
+                        int32_t tensor) {
+  const opkiln_operator *op = unifier->op;
+  int32_t rank = unifier->operands[tensor].rank;
+  opkiln_begin_conflict(unifier, OPKILN_ERROR_SHAPE);
+  opkiln_append(unifier->context, "%s is %" PRId64 ", but '%s' has ",
+                op->params[param].name, axis, op->tensors[tensor].name);
+  if (rank == OPKILN_UNKNOWN)
+    opkiln_append(unifier->context, "rank %d at most", OPKILN_MAX_RANK);
+  else if (rank == 0)
+    opkiln_append(unifier->context, "rank 0, and so no axis");
+  else
+    opkiln_append(unifier->context, "rank %d, so it must be from %d to %d",
+                  rank, -rank, rank - 1);
+}

@@ -1,0 +1,83 @@
+#include "solver.h"
+
+#include "errors.h"
+
+void opkiln_begin_conflict(opkiln_unifier *unifier, opkiln_status status) {
+  unifier->flags = 0;
+  unifier->status = opkiln_fail(unifier->op, unifier->context, status, "%s",
+                                unifier->is_inference ? "conflict: " : "");
+}
+
+void opkiln_append_source(opkiln_unifier *unifier, opkiln_source source) {
+  const opkiln_operator *op = unifier->op;
+  switch ((opkiln_source_kind)source.kind) {
+  case OPKILN_FROM_RULE:
+    opkiln_append(unifier->context, "the operator's rules");
+    break;
+  case OPKILN_FROM_TENSOR:
+    opkiln_append(unifier->context, "'%s'", op->tensors[source.index].name);
+    break;
+  case OPKILN_FROM_PARAM:
+    opkiln_append(unifier->context, "parameter '%s'",
+                  op->params[source.index].name);
+    break;
+  case OPKILN_FROM_DEFAULT:
+    opkiln_append(unifier->context, "the default");
+    break;
+  }
+}
+
+static void forget_everything(opkiln_unifier *unifier) {
+  const opkiln_operator *op = unifier->op;
+  for (int32_t i = 0; i < op->num_dimensions; ++i) {
+    opkiln_dimension_state *dimension = &unifier->dimensions[i];
+    dimension->rank = op->dimensions[i].is_group ? OPKILN_UNKNOWN : 1;
+    dimension->rank_source = opkiln_source_of(OPKILN_FROM_RULE, 0);
+    dimension->known_sizes = 0;
+  }
+  for (int32_t i = 0; i < op->num_type_variables; ++i) {
+    opkiln_dtype_set allowed = op->type_variables[i].allowed;
+    bool has_one_choice = allowed && !(allowed & (allowed - 1));
+    unifier->variables[i] = (opkiln_variable_state){
+        has_one_choice ? (opkiln_dtype)__builtin_ctz(allowed)
+                       : OPKILN_DTYPE_UNKNOWN,
+        opkiln_source_of(OPKILN_FROM_RULE, 0)};
+  }
+}
+
+opkiln_status opkiln_solve(opkiln_unifier *unifier, uint32_t flags) {
+  forget_everything(unifier);
+  unifier->flags = flags;
+  for (;;) {
+    unifier->progressed = false;
+    unifier->unfinished = false;
+    unifier->op->implementation->apply_rules(unifier);
+    /* A round in which no rule lacked anything has checked everything, so most
+     * calls take one. */
+    if (!unifier->unfinished || unifier->status != OPKILN_OK)
+      return unifier->status;
+    if (unifier->progressed)
+      continue;
+    if (unifier->wants_default || !(flags & OPKILN_INFER_DEFAULTS))
+      return OPKILN_INCOMPLETE;
+    unifier->wants_default = true;
+  }
+}
+
+opkiln_status opkiln_solve_fully(opkiln_unifier *unifier) {
+  opkiln_status status = opkiln_solve(unifier, OPKILN_INFER_ALL);
+  if (status != OPKILN_INCOMPLETE)
+    return status;
+  const opkiln_operator *op = unifier->op;
+  for (int32_t i = 0; i < op->num_dimensions; ++i)
+    if (!opkiln_is_complete(&unifier->dimensions[i]))
+      return opkiln_fail(op, unifier->context, OPKILN_ERROR_SHAPE,
+                         "the arguments do not determine the sizes of '%s'",
+                         op->dimensions[i].name);
+  for (int32_t i = 0; i < op->num_type_variables; ++i)
+    if (unifier->variables[i].dtype == OPKILN_DTYPE_UNKNOWN)
+      return opkiln_fail(op, unifier->context, OPKILN_ERROR_DTYPE,
+                         "the arguments do not determine the dtype %s",
+                         op->type_variables[i].name);
+  return OPKILN_OK;
+}

@@ -1,0 +1,110 @@
+/* Runs an operator's rules to a fixed point, for inference and calls alike. */
+#ifndef OPKILN_RUNTIME_SOLVER_H
+#define OPKILN_RUNTIME_SOLVER_H
+
+#include "opkiln/plan.h"
+#include "opkiln/unify.h"
+
+/* A tensor's type. Only what is unknown in it is ever written. */
+typedef struct opkiln_operand {
+  opkiln_dtype dtype;
+  int32_t rank;
+  int64_t *sizes;
+} opkiln_operand;
+
+typedef enum opkiln_source_kind {
+  OPKILN_FROM_RULE,
+  OPKILN_FROM_TENSOR,
+  OPKILN_FROM_PARAM,
+  OPKILN_FROM_DEFAULT,
+} opkiln_source_kind;
+
+/* Who said so; a conflict names both sources. */
+typedef struct opkiln_source {
+  uint8_t kind;
+  uint8_t axis;
+  uint16_t index;
+} opkiln_source;
+
+/* What is known of a dimension. */
+typedef struct opkiln_dimension_state {
+  int32_t rank;
+  opkiln_source rank_source;
+  /* Bit k is set once sizes[k] and sources[k] hold something. */
+  uint32_t known_sizes;
+  int64_t sizes[OPKILN_MAX_RANK];
+  opkiln_source sources[OPKILN_MAX_RANK];
+} opkiln_dimension_state;
+
+static inline bool opkiln_is_complete(const opkiln_dimension_state *state) {
+  return state->rank != OPKILN_UNKNOWN &&
+         state->known_sizes == (1u << state->rank) - 1;
+}
+
+typedef struct opkiln_variable_state {
+  opkiln_dtype dtype;
+  opkiln_source source;
+} opkiln_variable_state;
+
+struct opkiln_unifier {
+  const opkiln_operator *op;
+  opkiln_context *context;
+  const opkiln_value *params;
+  opkiln_operand *operands;
+  opkiln_dimension_state *dimensions;
+  opkiln_variable_state *variables;
+  /* A union of opkiln_infer_flag. A conflict clears it, which stops the rules.
+   */
+  uint32_t flags;
+  opkiln_status status;
+  /* Conflicts say so, since they need not be the fault of one argument. */
+  bool is_inference;
+  /* In this round, some rule learnt something; some rule lacked something. */
+  bool progressed;
+  bool unfinished;
+  /* The rules are spent, so the first default that applies may. */
+  bool wants_default;
+};
+
+static inline int32_t opkiln_num_tensors(const opkiln_operator *op) {
+  return op->num_inputs + op->num_outputs;
+}
+
+static inline const opkiln_value *opkiln_param_value(const opkiln_operator *op,
+                                                     const opkiln_value *params,
+                                                     int32_t index) {
+  return params ? &params[index] : &op->params[index].default_value;
+}
+
+/* Declares a unifier and its storage, on the stack. The operands are left for
+ * the caller to fill. An array's length may not be 0. */
+#define OPKILN_DECLARE_UNIFIER(name, op_, context_, params_)                   \
+  opkiln_operand name##_operands[opkiln_num_tensors(op_) + 1];                 \
+  opkiln_dimension_state name##_dimensions[(op_)->num_dimensions + 1];         \
+  opkiln_variable_state name##_variables[(op_)->num_type_variables + 1];       \
+  opkiln_unifier name = {.op = (op_),                                          \
+                         .context = (context_),                                \
+                         .params = (params_),                                  \
+                         .operands = name##_operands,                          \
+                         .dimensions = name##_dimensions,                      \
+                         .variables = name##_variables}
+
+/* Gives OPKILN_OK, a conflict, or OPKILN_INCOMPLETE if a rule still lacks
+ * something. */
+opkiln_status opkiln_solve(opkiln_unifier *unifier, uint32_t flags);
+
+/* Solves with defaults, where anything left unknown is an error. */
+opkiln_status opkiln_solve_fully(opkiln_unifier *unifier);
+
+/* Stops the rules and starts a message, which the caller continues. */
+__attribute__((cold)) void opkiln_begin_conflict(opkiln_unifier *unifier,
+                                                 opkiln_status status);
+/* "'a'", "parameter 'shape'" and the like. */
+void opkiln_append_source(opkiln_unifier *unifier, opkiln_source source);
+
+static inline opkiln_source opkiln_source_of(opkiln_source_kind kind,
+                                             int32_t index) {
+  return (opkiln_source){.kind = (uint8_t)kind, .index = (uint16_t)index};
+}
+
+#endif /* OPKILN_RUNTIME_SOLVER_H */

@@ -1,0 +1,208 @@
+#include "errors.h"
+#include "shape_conflicts.h"
+#include "sizes.h"
+#include "solver.h"
+
+/* The ranks of some dimensions, as far as they are known. */
+typedef struct rank_sum {
+  int32_t known;
+  /* How often a group of unknown rank occurs, and the last such group. */
+  int32_t num_open;
+  int32_t open_group;
+  bool has_several_open_groups;
+} rank_sum;
+
+static inline rank_sum sum_ranks(const opkiln_unifier *unifier,
+                                 const int32_t *dimensions, int32_t count) {
+  rank_sum sum = {0};
+  for (int32_t i = 0; i < count; ++i) {
+    int32_t rank = unifier->dimensions[dimensions[i]].rank;
+    if (rank != OPKILN_UNKNOWN) {
+      sum.known += rank;
+      continue;
+    }
+    if (sum.num_open++ && sum.open_group != dimensions[i])
+      sum.has_several_open_groups = true;
+    sum.open_group = dimensions[i];
+  }
+  return sum;
+}
+
+/* The dimensions have `rank` axes in all. Returns whether they can. */
+static inline bool unify_rank(opkiln_unifier *unifier,
+                              const int32_t *dimensions, int32_t count,
+                              int32_t rank, opkiln_source source) {
+  rank_sum sum = sum_ranks(unifier, dimensions, count);
+  int32_t left = rank - sum.known;
+  if (sum.num_open == 0 && left == 0)
+    return true;
+  if (left > 0 && sum.has_several_open_groups) {
+    unifier->unfinished = true;
+    return true;
+  }
+  if (sum.num_open == 0 || left < 0 ||
+      (sum.num_open > 1 && left % sum.num_open != 0)) {
+    opkiln_report_rank(unifier, dimensions, count, rank, source);
+    return false;
+  }
+  int32_t share = sum.num_open > 1 ? left / sum.num_open : left;
+  for (int32_t i = 0; i < count; ++i) {
+    opkiln_dimension_state *state = &unifier->dimensions[dimensions[i]];
+    if (state->rank == OPKILN_UNKNOWN) {
+      state->rank = share;
+      state->rank_source = source;
+    }
+  }
+  unifier->progressed = true;
+  return true;
+}
+
+/* A dimension of known rank covers the axes of `sizes` from `first` on. */
+static inline bool unify_sizes(opkiln_unifier *unifier, int32_t dimension,
+                               int64_t *sizes, int32_t first,
+                               opkiln_source source) {
+  opkiln_dimension_state *state = &unifier->dimensions[dimension];
+  for (int32_t at = 0; at < state->rank; ++at) {
+    int64_t *size = &sizes[first + at];
+    bool is_known = state->known_sizes >> at & 1;
+    source.axis = (uint8_t)(first + at);
+    if (*size == OPKILN_UNKNOWN) {
+      if (is_known) {
+        *size = state->sizes[at];
+        unifier->progressed = true;
+      } else {
+        unifier->unfinished = true;
+      }
+    } else if (!is_known) {
+      state->sizes[at] = *size;
+      state->sources[at] = source;
+      state->known_sizes |= 1u << at;
+      unifier->progressed = true;
+    } else if (OPKILN_UNLIKELY(state->sizes[at] != *size)) {
+      opkiln_report_size(unifier, dimension, at, *size, source);
+      return false;
+    }
+  }
+  return true;
+}
+
+/* Gives a tensor of unknown rank that of its dimensions, if they have one. */
+static bool learn_rank(opkiln_unifier *unifier, int32_t tensor,
+                       const int32_t *dimensions, int32_t count) {
+  rank_sum sum = sum_ranks(unifier, dimensions, count);
+  if (sum.known > OPKILN_MAX_RANK) {
+    opkiln_begin_conflict(unifier, OPKILN_ERROR_SHAPE);
+    opkiln_append(unifier->context,
+                  "'%s' needs rank %d, but the most that a tensor has is %d",
+                  unifier->op->tensors[tensor].name, sum.known,
+                  OPKILN_MAX_RANK);
+    return false;
+  }
+  if (sum.num_open) {
+    unifier->unfinished = true;
+    return false;
+  }
+  opkiln_operand *operand = &unifier->operands[tensor];
+  operand->rank = sum.known;
+  for (int32_t axis = 0; axis < operand->rank; ++axis)
+    operand->sizes[axis] = OPKILN_UNKNOWN;
+  unifier->progressed = true;
+  return true;
+}
+
+void opkiln_unify_shape(opkiln_unifier *unifier, int32_t tensor,
+                        const int32_t *dimensions, int32_t count) {
+  if (!(unifier->flags & OPKILN_INFER_SHAPES))
+    return;
+  opkiln_operand *operand = &unifier->operands[tensor];
+  opkiln_source source = opkiln_source_of(OPKILN_FROM_TENSOR, tensor);
+  bool has_rank =
+      operand->rank == OPKILN_UNKNOWN
+          ? learn_rank(unifier, tensor, dimensions, count)
+          : unify_rank(unifier, dimensions, count, operand->rank, source);
+  if (!has_rank)
+    return;
+
+  /* Groups of unknown rank hide only the axes between them. */
+  int32_t placed = 0;
+  for (int32_t first = 0; placed < count; ++placed) {
+    int32_t rank = unifier->dimensions[dimensions[placed]].rank;
+    if (rank == OPKILN_UNKNOWN)
+      break;
+    if (!unify_sizes(unifier, dimensions[placed], operand->sizes, first,
+                     source))
+      return;
+    first += rank;
+  }
+  for (int32_t i = count - 1, end = operand->rank; i > placed; --i) {
+    int32_t rank = unifier->dimensions[dimensions[i]].rank;
+    if (rank == OPKILN_UNKNOWN)
+      break;
+    end -= rank;
+    if (!unify_sizes(unifier, dimensions[i], operand->sizes, end, source))
+      return;
+  }
+}
+
+void opkiln_unify_shape_param(opkiln_unifier *unifier, int32_t param,
+                              int32_t group) {
+  if (!(unifier->flags & OPKILN_INFER_SHAPES))
+    return;
+  const opkiln_operator *op = unifier->op;
+  opkiln_shape shape = opkiln_param_value(op, unifier->params, param)->shape;
+  if (shape.rank == OPKILN_UNKNOWN) {
+    if (!opkiln_is_complete(&unifier->dimensions[group]))
+      unifier->unfinished = true;
+    return;
+  }
+  opkiln_source source = opkiln_source_of(OPKILN_FROM_PARAM, param);
+  int64_t elements;
+  if (OPKILN_UNLIKELY(!opkiln_count_elements(shape, &elements))) {
+    opkiln_begin_conflict(unifier, OPKILN_ERROR_SHAPE);
+    opkiln_append_source(unifier, source);
+    opkiln_append_shape_fault(unifier->context, shape);
+    return;
+  }
+  /* No size is unknown, so none is written. */
+  if (unify_rank(unifier, &group, 1, shape.rank, source))
+    unify_sizes(unifier, group, (int64_t *)shape.sizes, 0, source);
+}
+
+void opkiln_unify_axis(opkiln_unifier *unifier, int32_t param, int32_t tensor,
+                       const int32_t *dimensions, int32_t count, int32_t at) {
+  if (!(unifier->flags & OPKILN_INFER_SHAPES))
+    return;
+  int64_t axis =
+      opkiln_param_value(unifier->op, unifier->params, param)->integer;
+  int32_t rank = unifier->operands[tensor].rank;
+  int32_t limit = rank == OPKILN_UNKNOWN ? OPKILN_MAX_RANK : rank;
+  if (OPKILN_UNLIKELY(axis < -limit || axis >= limit)) {
+    opkiln_report_axis(unifier, param, axis, tensor);
+    return;
+  }
+
+  opkiln_source source = opkiln_source_of(OPKILN_FROM_PARAM, param);
+  if (axis >= 0)
+    unify_rank(unifier, dimensions, at, (int32_t)axis, source);
+  else
+    unify_rank(unifier, dimensions + at + 1, count - at - 1,
+               (int32_t)(-axis - 1), source);
+}
+
+void opkiln_default_group(opkiln_unifier *unifier, int32_t group,
+                          const int64_t *sizes, int32_t rank) {
+  opkiln_dimension_state *state = &unifier->dimensions[group];
+  if (!unifier->wants_default || !(unifier->flags & OPKILN_INFER_SHAPES) ||
+      opkiln_is_complete(state))
+    return;
+  /* A default that disagrees with what is known does not apply. */
+  if (state->rank != OPKILN_UNKNOWN && state->rank != rank)
+    return;
+  for (int32_t at = 0; at < rank; ++at)
+    if (state->known_sizes >> at & 1 && state->sizes[at] != sizes[at])
+      return;
+  unifier->wants_default = false;
+  opkiln_source source = opkiln_source_of(OPKILN_FROM_DEFAULT, 0);
+  unify_rank(unifier, &group, 1, rank, source);
+  unify_sizes(unifier, group, (int64_t *)sizes, 0, source);
+}
