@@ -1,0 +1,7 @@
+opkiln_component(OpkilnSpec
+  SOURCES
+    Accesses.cpp Arithmetic.cpp Branches.cpp Builtins.cpp Calls.cpp Checks.cpp
+    Diagnostics.cpp Draws.cpp Expressions.cpp Item.cpp Json.cpp Kernels.cpp Lexer.cpp
+    Literal.cpp Loops.cpp Maps.cpp Modules.cpp Operator.cpp Params.cpp Parser.cpp
+    Signature.cpp Spec.cpp Statements.cpp Types.cpp
+  LINKS OpkilnIR nlohmann_json::nlohmann_json)

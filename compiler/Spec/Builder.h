@@ -1,0 +1,257 @@
+// Builds one variant's `opkiln.operator` by evaluating the syntax tree. What is
+// known at compile time is computed, calls are inlined, and the rest becomes
+// IR.
+#ifndef OPKILN_COMPILER_SPEC_BUILDER_H
+#define OPKILN_COMPILER_SPEC_BUILDER_H
+
+#include "compiler/Spec/Arithmetic.h"
+#include "compiler/Spec/Flow.h"
+#include "compiler/Spec/Signature.h"
+#include "dialect/IR/Ops.h"
+
+namespace opkiln::spec {
+
+/// The code of a spec.
+struct Program {
+  Module Home;
+  std::vector<Constraint> Requires;
+  Statements Body;
+  SMLoc Place;
+  std::vector<SMLoc> TensorPlaces;
+};
+
+class Builder {
+public:
+  Builder(Spec &Result, const Program &Code, const Variant &Types,
+          Diagnostics &Diag)
+      : Result(Result), Code(Code), Types(Types), Diag(Diag),
+        Ops(Result.Module->getContext(), Diag) {}
+
+  /// Adds the operator, its checks and its draw sites to the `Spec`.
+  void buildOperator();
+
+  static SmallVector<StringRef> getBuiltinNames();
+
+private:
+  using Action = llvm::function_ref<void()>;
+
+  /// Where code runs. `Sealed` code sees only its arguments and has no effects.
+  enum class Level : uint8_t { Host, Map, Tile, Parallel, Sealed };
+
+  struct Binding {
+    StringRef Name;
+    Item Content;
+    /// For a `var`, its place in `LocalFlow::Variables`.
+    std::optional<size_t> Variable;
+    const Binding *Outer = nullptr;
+  };
+
+  /// What the statement being built can see and do.
+  struct Scope {
+    const Module *Home = nullptr;
+    const Binding *Names = nullptr;
+    /// Earlier variables lie outside the enclosing stage or parallel loop.
+    size_t FirstAssignable = 0;
+    bool CanReturn = false;
+    OpenLoop *Breaks = nullptr;
+  };
+
+  /// The host code, map, kernel or parallel loop being built.
+  struct Stage {
+    Level Is = Level::Host;
+    mlir::Block *Body = nullptr;
+    /// A map's flat index, or a parallel loop's index.
+    Value Element;
+    Value Tile;
+    /// What a map writes.
+    SmallVector<Tensor *> Targets;
+    bool FollowsParallel = false;
+    int64_t ScratchBytes = 0;
+  };
+
+  // Operator.cpp
+  void declareArguments();
+  Tensor &declareTensor(const TensorDecl &Declared, ArrayRef<Scalar> Extents);
+  void finishOperator();
+  Item fail(const Twine &Message);
+  /// Counts a node against the limits; false after any error.
+  bool admitNode();
+  void bind(StringRef Name, Item Content);
+  const Binding *findLocal(StringRef Name) const;
+  Item lookUp(StringRef Name);
+
+  // Expressions.cpp
+  Items evaluateAll(const Expr &Node);
+  Items evaluateAll(ArrayRef<const Expr *> Nodes);
+  Item evaluate(const Expr &Node);
+  Value evaluateAs(const Expr &Node, ScalarType Type, const Twine &Role);
+  Value evaluateCondition(const Expr &Node);
+  Item evaluateUnary(const Expr &Node);
+  Items evaluateLazily(const Expr &Node);
+  Item combine(BinaryOp Op, const Item &Left, const Item &Right);
+  Item combineNumbers(BinaryOp Op, const Item &Left, const Item &Right);
+  Value areEqual(const TypeValue &Left, const TypeValue &Right);
+  Value isChoice(const EnumValue &Enum, StringRef Choice);
+  Value getDTypeCode(const TypeValue &Type);
+  Value materialize(const Literal &Number, ScalarType Type);
+  Value coerce(const Item &Given, ScalarType Type, const Twine &Role);
+  /// Gives numbers their common type.
+  SmallVector<Scalar, 3> unify(ArrayRef<Item> Numbers, const Twine &Role);
+  Scalar toScalar(const Item &Given, const Twine &Role);
+  bool checkCount(const Items &Given, size_t Count);
+
+  // Calls.cpp
+  Items evaluateCall(const Expr &Node);
+  Items call(const Item &Target, Items Arguments);
+  const Definition *pickOverload(const Callee &Function,
+                                 const Items &Arguments);
+  Items inlineDefinition(const Definition &Defined, Items Arguments);
+  Items runUntilReturn(const Statements &Body);
+  LocalFlow startLocalFlow(std::vector<Scalar> Variables);
+
+  // Builtins.cpp
+  struct Builtin;
+  static ArrayRef<Builtin> getBuiltins();
+  Item callBuiltin(StringRef Name, const Items &Arguments);
+  SmallVector<Scalar, 3> getOperands(StringRef Name, ArrayRef<Item> Arguments,
+                                     bool (*Accepts)(ScalarType),
+                                     StringRef Accepted);
+  TypeValue getType(const Item &Given, const Twine &Role);
+  ScalarType getValueType(const Item &Given, const Twine &Role);
+  Item convert(const Item &Type, const Item &Given);
+  Item buildRoundTo(StringRef Name, const Items &Arguments);
+  Item buildBitcast(StringRef Name, const Items &Arguments);
+  Item buildTypeof(StringRef Name, const Items &Arguments);
+  Item buildFloatFunction(StringRef Name, const Items &Arguments);
+  Item buildAbs(StringRef Name, const Items &Arguments);
+  Item buildMinMax(StringRef Name, const Items &Arguments);
+  Item buildBitFunction(StringRef Name, const Items &Arguments);
+  Item buildExtent(StringRef Name, const Items &Arguments);
+
+  // Statements.cpp
+  /// Runs `Then` after the statements, on the paths that reach their end.
+  void run(ArrayRef<const Stmt *> Body, Action Then = [] {});
+  void execute(const Stmt &Node);
+  void executeDeclaration(const Stmt &Node);
+  void executeAssignment(const Stmt &Node);
+  void assignVariable(const Expr &Target, const Item &Given,
+                      std::optional<BinaryOp> Combine);
+  void executeExit(const Stmt &Node);
+
+  // Branches.cpp
+  class Join;
+  /// True if it has taken `Rest` into one of its arms.
+  bool executeIf(const Stmt &Node, Action Rest);
+  void unlessExited(Action Rest);
+  Items choose(Value Condition, llvm::function_ref<Items()> Then,
+               llvm::function_ref<Items()> Else, bool MaySpeculate = true);
+  void extend(Arm &Side, Action Build);
+  void joinItems(Join &Joined, Items &Then, const Items &Else,
+                 const Twine &Role);
+  void joinResults(Join &Joined, LocalFlow &Then, const LocalFlow &Else);
+  Items joinArms(Value Condition, Arm &Then, Arm &Else);
+
+  // Loops.cpp
+  void executeLoop(const Stmt &Node);
+  void executeWhile(const Stmt &Node);
+  void executeFor(const Stmt &Node);
+  void openLoop(OpenLoop &Loop);
+  void runLoopBody(OpenLoop &Loop, const Stmt &Node, Value Index = {});
+  void closeLoop(OpenLoop &Loop, Flow &Exit);
+  void buildWhile(OpenLoop &Loop, Value Continues,
+                  std::unique_ptr<mlir::Block> After, Flow Exit);
+  void carryExit(OpenLoop &Loop, LocalFlow &Exit);
+  Value evaluateCount(const Stmt &Node);
+  void checkTrips(Value IsWithinBound);
+
+  // Checks.cpp
+  class Message;
+  void executeRequire(const Constraint &Required);
+  void describeRule(const Constraint &Required, Message &Text);
+  void expandMessage(const Identifier &Pattern, Message &Text);
+  void addSubject(Message &Text, StringRef Name, const Item &Subject,
+                  bool ValueAlone);
+  /// A check of the compiler's own. Each `{}` stands for one of `Values`.
+  void addCheck(Value Condition, StringRef Name, const Twine &Pattern,
+                ArrayRef<Scalar> Values = {});
+  void emitCheck(Value Condition, StringRef Name, StringRef Rule, Message Text);
+  Value getPosition();
+  /// The inputs that a rule names.
+  SmallVector<Tensor *> findInputs(const Constraint &Required);
+
+  // Accesses.cpp
+  struct Access {
+    Tensor *Array = nullptr;
+    std::vector<Value> Indices;
+    Value Guard;
+  };
+  Tensor *getTensor(const Item &Given, const Twine &Role);
+  /// Null after an error, such as a wrong number of indices.
+  Tensor *evaluateIndexed(const Expr &Node);
+  std::optional<Access> evaluateAccess(const Expr &Node);
+  Item evaluateElement(const Expr &Node);
+  Item load(const Access &Element);
+  void store(const Access &Element, const Item &Given);
+  std::optional<int64_t> getCeiling(Value Number) const;
+  bool isBelow(Value Index, Value Extent) const;
+
+  // Draws.cpp
+  Item buildDraw(StringRef Name, const Items &Arguments);
+  Value takeAttempt(unsigned Site);
+  Value getAttempts(const Flow &From, unsigned Site) const;
+
+  // Maps.cpp
+  bool checkAtTop(StringRef What);
+  void buildInside(const Stage &Inner, Action Build);
+  void buildMap(ArrayRef<Scalar> Extents, SmallVector<Tensor *> Targets,
+                llvm::function_ref<void(mlir::ValueRange)> Build);
+  void executeMap(const Stmt &Node);
+  bool checkMapTargets(const Stmt &Node, ArrayRef<Tensor *> Targets);
+  void checkElements(const Constraint &Required, mlir::ValueRange Indices);
+  void placeRequires(MapOp Map);
+  void placeRemainingRequires();
+
+  // Kernels.cpp
+  void executeKernel(const Stmt &Node);
+  void executeParallel(const Stmt &Node);
+  void executeTemp(const Stmt &Node);
+  void executeScratch(const Stmt &Node);
+  Tensor &declareArray(const Stmt &Node, Tensor::Kind Kind);
+  Item buildCollective(StringRef Name, const Items &Arguments);
+
+  Spec &Result;
+  const Program &Code;
+  const Variant &Types;
+  Diagnostics &Diag;
+  Arithmetic Ops;
+  OperatorOp Operator;
+
+  Scope Current;
+  Stage Here;
+  Flow State;
+  /// Outermost first, across inlined calls.
+  SmallVector<OpenLoop *> Loops;
+  SmallVector<const Definition *> Inlining;
+  unsigned Nesting = 0;
+  unsigned Size = 0;
+  unsigned DrawSites = 0;
+
+  std::deque<Binding> Bindings;
+  const Binding *OperatorNames = nullptr;
+  /// The operator's tensors come first.
+  std::deque<Tensor> Tensors;
+  /// Maps, kernels and temporaries, in the order that they run.
+  SmallVector<mlir::Operation *> Stages;
+  /// Constraints on elements that no map checks yet.
+  SmallVector<const Constraint *> PendingRequires;
+  /// The elements that the latest constraint has read.
+  llvm::DenseMap<const Expr *, Scalar> Loaded;
+  /// For the index of a map, kernel or loop: it lies in [0, this).
+  llvm::DenseMap<Value, Value> IndexEnds;
+  /// For the result of `min`: it is at most this.
+  llvm::DenseMap<Value, int64_t> Ceilings;
+};
+
+} // namespace opkiln::spec
+
+#endif // OPKILN_COMPILER_SPEC_BUILDER_H

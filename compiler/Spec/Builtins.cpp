@@ -1,0 +1,233 @@
+// Conversions and built-in functions.
+#include "compiler/Spec/Builder.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+
+using namespace mlir;
+
+namespace opkiln::spec {
+namespace {
+
+bool areLiterals(const Items &Arguments) {
+  return llvm::all_of(Arguments, [](const Item &Given) {
+    return std::holds_alternative<Literal>(Given);
+  });
+}
+
+} // namespace
+
+struct Builder::Builtin {
+  StringLiteral Name;
+  unsigned Arity;
+  Item (Builder::*Build)(StringRef Name, const Items &Arguments);
+};
+
+ArrayRef<Builder::Builtin> Builder::getBuiltins() {
+  static constexpr auto Table = std::to_array<Builtin>({
+      {"abs", 1, &Builder::buildAbs},
+      {"bitcast", 2, &Builder::buildBitcast},
+      {"draw", 1, &Builder::buildDraw},
+      {"extent", 2, &Builder::buildExtent},
+      {"floor", 1, &Builder::buildFloatFunction},
+      {"fma", 3, &Builder::buildFloatFunction},
+      {"leading_zeros", 1, &Builder::buildBitFunction},
+      {"max", 2, &Builder::buildMinMax},
+      {"min", 2, &Builder::buildMinMax},
+      {"mul_high", 2, &Builder::buildBitFunction},
+      {"reduce", 2, &Builder::buildCollective},
+      {"round_to", 2, &Builder::buildRoundTo},
+      {"scan", 2, &Builder::buildCollective},
+      {"sqrt", 1, &Builder::buildFloatFunction},
+      {"typeof", 1, &Builder::buildTypeof},
+  });
+  return Table;
+}
+
+SmallVector<StringRef> Builder::getBuiltinNames() {
+  return llvm::map_to_vector(getBuiltins(), [](const Builtin &Entry) {
+    return StringRef(Entry.Name);
+  });
+}
+
+SmallVector<StringRef> getBuiltinNames() { return Builder::getBuiltinNames(); }
+
+Item Builder::callBuiltin(StringRef Name, const Items &Arguments) {
+  const Builtin &Entry = *llvm::find_if(
+      getBuiltins(), [&](const Builtin &Known) { return Known.Name == Name; });
+  if (Arguments.size() != Entry.Arity)
+    return fail("'" + Name + "' takes " + countOf(Entry.Arity, "argument") +
+                ", but got " + Twine(Arguments.size()));
+  return (this->*Entry.Build)(Name, Arguments);
+}
+
+SmallVector<Scalar, 3> Builder::getOperands(StringRef Name,
+                                            ArrayRef<Item> Arguments,
+                                            bool (*Accepts)(ScalarType),
+                                            StringRef Accepted) {
+  SmallVector<Scalar, 3> Operands =
+      unify(Arguments, "the arguments of '" + Name + "'");
+  if (!Accepts(Operands[0].Type))
+    fail("'" + Name + "' takes " + Accepted + ", but got " +
+         describe(Operands[0]));
+  return Operands;
+}
+
+TypeValue Builder::getType(const Item &Given, const Twine &Role) {
+  if (const auto *Type = std::get_if<TypeValue>(&Given))
+    return *Type;
+  fail(Role + " must be a type, but is " + describe(Given));
+  return {};
+}
+
+ScalarType Builder::getValueType(const Item &Given, const Twine &Role) {
+  TypeValue Type = getType(Given, Role);
+  if (Type.Variable < 0 && Type.DTypes != getOwnDType(Type.Compute))
+    fail(getDTypeName(getMembers(Type.DTypes).front()) +
+         " is a dtype of tensors only; its values are " +
+         getName(Type.Compute));
+  return Type.Compute;
+}
+
+Item Builder::convert(const Item &Type, const Item &Given) {
+  ScalarType To = getValueType(Type, "the target of a conversion");
+  if (const auto *Number = std::get_if<Literal>(&Given);
+      Number && To != ScalarType::Bool && (Number->isInteger() || isFloat(To)))
+    return Scalar{To, materialize(*Number, To)};
+  Scalar From = toScalar(Given, "what is converted");
+  if (From.Type != To && (isOpaque(From.Type) || isOpaque(To)))
+    return fail("elements of an \"any\" type can be moved but not converted");
+  return Scalar{To, Ops.convert(From, To)};
+}
+
+Item Builder::buildRoundTo(StringRef Name, const Items &Arguments) {
+  TypeValue Type = getType(Arguments[0], "the first argument of 'round_to'");
+  Item Given = Arguments[1];
+  if (const auto *Number = std::get_if<Literal>(&Given))
+    Given = Literal{Number->toReal()};
+  Value Exact = getOperands(Name, Given, isFloat, "a float")[0].IR;
+  SmallVector<opkiln_dtype> DTypes = getMembers(Type.DTypes);
+  if (!isFloat(Type.Compute) || !llvm::all_of(DTypes, opkiln::isFloat))
+    fail("'round_to' rounds to float dtypes only");
+  if (Diag.failed())
+    return {};
+
+  auto RoundTo = [&](opkiln_dtype DType) {
+    Value Stored =
+        Ops.resizeFloat(Exact, getStoredType(Ops.getContext(), DType));
+    return Items{Scalar{Type.Compute,
+                        Ops.resizeFloat(Stored, Ops.getIRType(Type.Compute))}};
+  };
+  auto RoundToOneOf = [&](auto &Self, ArrayRef<opkiln_dtype> Left) -> Items {
+    if (Left.size() == 1)
+      return RoundTo(Left.back());
+    return choose(
+        areEqual(Type, {Type.Compute, setOf(Left.back())}),
+        [&] { return RoundTo(Left.back()); },
+        [&] { return Self(Self, Left.drop_back()); }, /*MaySpeculate=*/false);
+  };
+  return RoundToOneOf(RoundToOneOf, DTypes).front();
+}
+
+Item Builder::buildBitcast(StringRef Name, const Items &Arguments) {
+  ScalarType To = getValueType(Arguments[0], "the first argument of 'bitcast'");
+  Item Given = Arguments[1];
+  // Bits written as an integer have the width of the result.
+  if (const auto *Number = std::get_if<Literal>(&Given);
+      Number && Number->isInteger())
+    Given = convert(TypeValue::of(getWidth(To) == 32 ? ScalarType::UInt32
+                                                     : ScalarType::UInt64),
+                    Given);
+  Scalar From = getOperands(Name, Given, isNumber, "a number")[0];
+  if (!isNumber(To) || getWidth(To) != getWidth(From.Type))
+    fail("'bitcast' needs numbers of one width, but got " + getName(From.Type) +
+         " and " + getName(To));
+  if (Diag.failed())
+    return {};
+  if (isFloat(To) == isFloat(From.Type))
+    return Scalar{To, From.IR};
+  return Scalar{To, Ops.fold<arith::BitcastOp>(Ops.getIRType(To), From.IR)};
+}
+
+Item Builder::buildTypeof(StringRef /*Name*/, const Items &Arguments) {
+  ScalarType Type = toScalar(Arguments[0], "the argument of 'typeof'").Type;
+  return TypeValue::of(Type);
+}
+
+Item Builder::buildFloatFunction(StringRef Name, const Items &Arguments) {
+  if (areLiterals(Arguments)) {
+    auto Real = [&](size_t I) {
+      return std::get_if<Literal>(&Arguments[I])->toReal();
+    };
+    if (Name == "fma")
+      return Literal{std::fma(Real(0), Real(1), Real(2))};
+    return Literal{Name == "sqrt" ? std::sqrt(Real(0)) : std::floor(Real(0))};
+  }
+  SmallVector<Scalar, 3> X = getOperands(Name, Arguments, isFloat, "floats");
+  if (Diag.failed())
+    return {};
+  if (Name == "fma")
+    return Scalar{X[0].Type, Ops.fold<math::FmaOp>(X[0].IR, X[1].IR, X[2].IR)};
+  return Scalar{X[0].Type, Name == "sqrt" ? Ops.fold<math::SqrtOp>(X[0].IR)
+                                          : Ops.fold<math::FloorOp>(X[0].IR)};
+}
+
+Item Builder::buildAbs(StringRef Name, const Items &Arguments) {
+  if (const auto *Number = std::get_if<Literal>(Arguments.data())) {
+    if (!Number->isInteger())
+      return Literal{std::fabs(Number->toReal())};
+    return Literal{std::max(Number->getInteger(), -Number->getInteger())};
+  }
+  Scalar X = getOperands(Name, Arguments, isNumber, "a number")[0];
+  if (isFloat(X.Type))
+    return Scalar{X.Type, Ops.fold<math::AbsFOp>(X.IR)};
+  if (!isSigned(X.Type))
+    return X;
+  Value IsNegative =
+      Ops.apply(BinaryOp::Less, X.Type, X.IR, Ops.integer(X.IR.getType(), 0));
+  return Scalar{X.Type, Ops.select(IsNegative, Ops.negate(X.Type, X.IR), X.IR)};
+}
+
+Item Builder::buildMinMax(StringRef Name, const Items &Arguments) {
+  BinaryOp Prefers = Name == "min" ? BinaryOp::Less : BinaryOp::Greater;
+  if (areLiterals(Arguments))
+    return Arguments[compare(Prefers, *std::get_if<Literal>(&Arguments[1]),
+                             *std::get_if<Literal>(Arguments.data()))];
+  SmallVector<Scalar, 3> X = getOperands(Name, Arguments, isNumber, "numbers");
+  Value Picked = Ops.select(Ops.apply(Prefers, X[0].Type, X[1].IR, X[0].IR),
+                            X[1].IR, X[0].IR);
+  if (Prefers == BinaryOp::Less && X[0].Type == ScalarType::Int64)
+    for (const Scalar &Operand : X)
+      if (std::optional<int64_t> Ceiling = getCeiling(Operand.IR))
+        Ceilings[Picked] =
+            std::min(*Ceiling, getCeiling(Picked).value_or(*Ceiling));
+  return Scalar{X[0].Type, Picked};
+}
+
+Item Builder::buildBitFunction(StringRef Name, const Items &Arguments) {
+  SmallVector<Scalar, 3> X =
+      getOperands(Name, Arguments, isUnsigned, "unsigned integers");
+  if (Diag.failed())
+    return {};
+  if (Name == "leading_zeros")
+    return Scalar{X[0].Type, Ops.fold<math::CountLeadingZerosOp>(X[0].IR)};
+  return Scalar{X[0].Type,
+                arith::MulUIExtendedOp::create(Ops, Ops.loc(), X[0].IR, X[1].IR)
+                    .getHigh()};
+}
+
+Item Builder::buildExtent(StringRef /*Name*/, const Items &Arguments) {
+  Tensor *Array = getTensor(Arguments[0], "the first argument of 'extent'");
+  std::optional<int64_t> Dimension =
+      getConstant(coerce(Arguments[1], ScalarType::Int64, "a dimension"));
+  if (!Array)
+    return {};
+  if (!Dimension)
+    return fail("the dimension must be known at compile time");
+  if (static_cast<uint64_t>(*Dimension) >= Array->Extents.size())
+    return fail("'" + Array->Name + "' has " +
+                countOf(Array->Extents.size(), "dimension") +
+                ", so none is number " + Twine(*Dimension));
+  return Array->Extents[*Dimension];
+}
+
+} // namespace opkiln::spec

@@ -1,0 +1,111 @@
+#include "compiler/Spec/Diagnostics.h"
+
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/Unicode.h"
+
+using namespace llvm;
+
+namespace opkiln::spec {
+namespace {
+
+/// The first byte that is NUL or not UTF-8, or the end.
+const char *findBadByte(StringRef Text) {
+  const UTF8 *Cursor = Text.bytes_begin();
+  isLegalUTF8String(&Cursor, Text.take_front(Text.find('\0')).bytes_end());
+  return Text.begin() + (Cursor - Text.bytes_begin());
+}
+
+} // namespace
+
+std::optional<StringRef> Diagnostics::open(StringRef Path, SMLoc From) {
+  auto File = MemoryBuffer::getFile(Path);
+  if (!File) {
+    error(From, "cannot read '" + Path + "': " + File.getError().message());
+    return std::nullopt;
+  }
+  StringRef Text = (*File)->getBuffer();
+  Text.consume_front("\xEF\xBB\xBF");
+  if (const char *Bad = findBadByte(Text); Bad != Text.end()) {
+    size_t Line = 1 + Text.take_front(Bad - Text.begin()).count('\n');
+    error(From, "'" + Path + "' is not UTF-8 text: line " + Twine(Line) +
+                    " has the byte 0x" + toHex(StringRef(Bad, 1)));
+    return std::nullopt;
+  }
+  unsigned Buffer = Sources.AddNewSourceBuffer(
+      MemoryBuffer::getMemBufferCopy(Text, Path), SMLoc());
+  return Sources.getMemoryBuffer(Buffer)->getBuffer();
+}
+
+// SourceMgr's own printer drops the caret from a line that is not ASCII.
+void Diagnostics::append(SMLoc Place, StringRef Severity,
+                         const Twine &Message) {
+  raw_string_ostream Out(Report);
+  if (!Place.isValid()) {
+    Out << Severity << ": " << Message << "\n";
+    return;
+  }
+  SMDiagnostic Found = Sources.GetMessage(Place, SourceMgr::DK_Error, "");
+  StringRef Before = Found.getLineContents().take_front(Found.getColumnNo());
+  std::string Indent;
+  unsigned Column = 1;
+  for (; !Before.empty(); ++Column) {
+    StringRef Letter = Before.take_front(getNumBytesForUTF8(Before.front()));
+    if (Letter == "\t")
+      Indent += '\t';
+    else
+      Indent.append(std::max(0, sys::unicode::columnWidthUTF8(Letter)), ' ');
+    Before = Before.drop_front(Letter.size());
+  }
+  Out << Found.getFilename() << ":" << Found.getLineNo() << ":" << Column
+      << ": " << Severity << ": " << Message << "\n"
+      << Found.getLineContents() << "\n"
+      << Indent << "^\n";
+}
+
+void Diagnostics::error(SMLoc Place, const Twine &Message) {
+  error(Place, Message, SMLoc(), "");
+}
+
+void Diagnostics::error(SMLoc Place, const Twine &Message, SMLoc NotePlace,
+                        const Twine &Note) {
+  if (failed())
+    return;
+  append(Place, "error", Message);
+  if (NotePlace.isValid())
+    append(NotePlace, "note", Note);
+  for (SMLoc Site : reverse(CallSites))
+    append(Site, "note", "called from here");
+}
+
+Error Diagnostics::takeError() const {
+  return createStringError(StringRef(Report).rtrim('\n'));
+}
+
+mlir::Location Diagnostics::getLocation(mlir::MLIRContext *Context,
+                                        SMLoc Place) const {
+  unsigned Buffer = Sources.FindBufferContainingLoc(Place);
+  auto [Line, Column] = Sources.getLineAndColumn(Place, Buffer);
+  return mlir::FileLineColLoc::get(
+      Context, Sources.getMemoryBuffer(Buffer)->getBufferIdentifier(), Line,
+      Column);
+}
+
+std::string suggest(StringRef Name, ArrayRef<StringRef> Known) {
+  StringRef Best;
+  unsigned Limit = std::min<size_t>(Name.size() / 4 + 2, 4);
+  for (StringRef Candidate : Known) {
+    unsigned Distance = Name.edit_distance_insensitive(Candidate, true, Limit);
+    if (Distance < Limit) {
+      Best = Candidate;
+      Limit = Distance;
+    }
+  }
+  return Best.empty() ? "" : ("; did you mean '" + Best + "'?").str();
+}
+
+std::string countOf(size_t Count, StringRef One, StringRef Many) {
+  std::string Plural = Many.empty() ? (One + "s").str() : Many.str();
+  return std::to_string(Count) + " " + (Count == 1 ? One.str() : Plural);
+}
+
+} // namespace opkiln::spec

@@ -1,0 +1,57 @@
+// Finds, parses and links the modules that a spec imports.
+#ifndef OPKILN_COMPILER_SPEC_MODULES_H
+#define OPKILN_COMPILER_SPEC_MODULES_H
+
+#include "compiler/Spec/Ast.h"
+#include "llvm/Support/FileSystem/UniqueID.h"
+
+#include <map>
+
+namespace opkiln::spec {
+
+/// One constant, or the functions that share a name.
+using Overloads = SmallVector<const Definition *, 1>;
+
+struct Module {
+  std::string Path;
+  ModuleSyntax Syntax;
+  /// Its own definitions, and the public ones of the modules that it imports.
+  std::map<std::string, Overloads, std::less<>> Visible;
+  bool IsLinked = false;
+};
+
+class ModuleLoader {
+public:
+  ModuleLoader(ArrayRef<std::string> ImportDirs, SyntaxArena &Arena,
+               Diagnostics &Diag)
+      : ImportDirs(ImportDirs), Arena(Arena), Diag(Diag) {}
+
+  /// Loads what `Importer` imports, and fills its table of names.
+  void link(Module &Importer);
+
+  /// Every module loaded so far.
+  std::vector<std::string> Files;
+
+private:
+  const Module *load(const Identifier &Name, const Module &Importer);
+  std::optional<std::string> find(const Identifier &Name,
+                                  const Module &Importer);
+  void checkDefinition(const Definition &Defined);
+  void expose(const Definition &Defined, Module &Importer);
+
+  ArrayRef<std::string> ImportDirs;
+  SyntaxArena &Arena;
+  Diagnostics &Diag;
+  std::map<llvm::sys::fs::UniqueID, Module> Loaded;
+  /// The imports in progress.
+  std::vector<std::string> Chain;
+};
+
+/// Reports a name that is no identifier, or is a keyword or a type.
+void checkNewName(const Identifier &Name, Diagnostics &Diag);
+
+SmallVector<StringRef> getBuiltinNames();
+
+} // namespace opkiln::spec
+
+#endif // OPKILN_COMPILER_SPEC_MODULES_H

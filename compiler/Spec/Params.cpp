@@ -1,0 +1,121 @@
+// Reads each form of parameter.
+#include "compiler/Spec/Signature.h"
+
+#include "compiler/Spec/Lexer.h"
+
+using namespace llvm;
+
+namespace opkiln::spec {
+
+void SignatureReader::readScalarParam(const Json &Member, Param &Scalar) {
+  expectKeys(Member, {"type", "default", "doc"});
+  constexpr std::array Kinds = {OPKILN_PARAM_FLOAT, OPKILN_PARAM_INT,
+                                OPKILN_PARAM_BOOL};
+  Scalar.Kind =
+      Kinds[std::max(0, resolve(getName(*Member.find("type")),
+                                {"float", "int", "bool"}, "parameter type"))];
+  const Json *Default = Member.find("default");
+  if (!Default)
+    return;
+  if (Scalar.Kind == OPKILN_PARAM_FLOAT)
+    Scalar.Default = getReal(*Default);
+  else if (Scalar.Kind == OPKILN_PARAM_INT)
+    Scalar.Default = getInteger(*Default);
+  else if (expect(*Default, Json::Kind::Bool))
+    Scalar.Default = int64_t{Default->text() == "true"};
+}
+
+void SignatureReader::readEnumParam(const Json &Member, Param &Enum) {
+  expectKeys(Member, {"enum", "default", "doc"});
+  Enum.Kind = OPKILN_PARAM_ENUM;
+  SmallVector<StringRef> Choices;
+  for (const Json &Choice : getChildren(Member, "enum", Json::Kind::List)) {
+    StringRef Name = getString(Choice);
+    if (!isIdentifier(Name))
+      Diag.error(Choice.Place, "the choice '" + Name +
+                                   "' is not a name: use ASCII letters, "
+                                   "digits and '_', with no digit first");
+    if (is_contained(Choices, Name))
+      Diag.error(Choice.Place, "duplicate choice '" + Name + "'");
+    Choices.push_back(Name);
+  }
+  if (Choices.empty())
+    Diag.error(Member.find("enum")->Place, "an enum needs at least one choice");
+  Enum.Choices.assign(Choices.begin(), Choices.end());
+  if (const Json *Default = Member.find("default"))
+    Enum.Default = int64_t{resolve(getName(*Default), Choices, "choice")};
+}
+
+void SignatureReader::readShapeParam(const Json &Member, Param &Shape) {
+  expectKeys(Member, {"shape_of", "default", "doc"});
+  Shape.Kind = OPKILN_PARAM_SHAPE;
+  Identifier Group = getName(*Member.find("shape_of"));
+  Shape.Binds = resolve(Group, Result.Dimensions, "dimension");
+  if (Shape.Binds >= 0 && !Result.Dimensions[Shape.Binds].IsGroup)
+    Diag.error(Group.Place,
+               "'" + Group.Text + "' is one axis, but a shape gives a group");
+  const Json *Default = Member.find("default");
+  if (!Default || !expect(*Default, Json::Kind::List))
+    return;
+  if (Default->Children.size() > OPKILN_MAX_RANK)
+    Diag.error(Default->Place,
+               "the default has " + Twine(Default->Children.size()) +
+                   " axes, but the limit is " + Twine(int{OPKILN_MAX_RANK}));
+  std::vector<int64_t> Sizes;
+  for (const Json &Size : Default->Children)
+    if (Sizes.emplace_back(getInteger(Size)) < 0)
+      Diag.error(Size.Place, "a size cannot be negative");
+  Shape.Default = std::move(Sizes);
+}
+
+void SignatureReader::readAxisParam(const Json &Member, Param &Axis) {
+  expectKeys(Member, {"axis_of", "at", "default", "doc"});
+  Axis.Kind = OPKILN_PARAM_AXIS;
+  Axis.Tensor =
+      resolve(getName(*Member.find("axis_of")), Result.Tensors, "tensor");
+  Identifier At = getName(getRequired(Member, "at"));
+  Axis.Binds = resolve(At, Result.Dimensions, "dimension");
+  if (const Json *Default = Member.find("default"))
+    Axis.Default = getInteger(*Default);
+  if (Diag.failed())
+    return;
+  const TensorDecl &Tensor = Result.Tensors[Axis.Tensor];
+  if (Result.Dimensions[Axis.Binds].IsGroup)
+    Diag.error(At.Place, "'" + At.Text + "' is a group, not one axis");
+  if (count(Tensor.Dimensions, Axis.Binds) != 1)
+    Diag.error(At.Place, "'" + At.Text + "' must occur once in the shape of '" +
+                             Tensor.Name + "'");
+}
+
+void SignatureReader::readParam(const Json &Member) {
+  if (!expect(Member, Json::Kind::Object))
+    return;
+  Param Read{Member.Key, getDoc(Member)};
+  if (Member.find("type")) {
+    readScalarParam(Member, Read);
+  } else if (Member.find("enum")) {
+    readEnumParam(Member, Read);
+  } else if (Member.find("shape_of")) {
+    readShapeParam(Member, Read);
+  } else if (Member.find("axis_of")) {
+    readAxisParam(Member, Read);
+  } else if (const Json *Variable = Member.find("dtype_of")) {
+    expectKeys(Member, {"dtype_of", "doc"});
+    Read.Kind = OPKILN_PARAM_DTYPE;
+    Read.Binds =
+        resolve(getName(*Variable), Result.TypeVariables, "type variable");
+  } else {
+    expectKeys(Member, {"type", "enum", "dtype_of", "shape_of", "axis_of", "at",
+                        "default", "doc"});
+    Diag.error(Member.Place, "a parameter needs one of the keys type, enum, "
+                             "dtype_of, shape_of and axis_of");
+  }
+  // A shape has no value in the body, so it may share the name of its group.
+  if (Read.Kind != OPKILN_PARAM_SHAPE || Read.Binds < 0 ||
+      Result.Dimensions[Read.Binds].Name != Read.Name)
+    declare({Member.Key, Member.KeyPlace});
+  Result.Params.push_back(std::move(Read));
+  checkFrame(Member.KeyPlace);
+}
+
+} // namespace opkiln::spec

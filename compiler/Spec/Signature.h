@@ -1,0 +1,69 @@
+// Reads the type variables, tensors and parameters of a spec.
+#ifndef OPKILN_COMPILER_SPEC_SIGNATURE_H
+#define OPKILN_COMPILER_SPEC_SIGNATURE_H
+
+#include "compiler/Spec/Ast.h"
+#include "compiler/Spec/Json.h"
+#include "compiler/Spec/Spec.h"
+#include "compiler/Spec/Types.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace opkiln::spec {
+
+/// What each type variable is in one variant.
+using Variant = std::vector<TypeValue>;
+
+class SignatureReader : JsonReader {
+public:
+  SignatureReader(Spec &Result, Diagnostics &Diag)
+      : JsonReader(Diag), Result(Result) {}
+
+  /// Fills the signature in the `Spec`, and gives its variants.
+  std::vector<Variant> read(const Json &Root);
+
+  SMLoc getPlace(StringRef Name) const { return Declared.lookup(Name); }
+
+private:
+  void declare(const Identifier &Name);
+  /// The position of `Name` among `Entries`, or -1 after an error.
+  template <typename Entry>
+  int32_t resolve(const Identifier &Name, const std::vector<Entry> &Entries,
+                  StringRef What) {
+    SmallVector<StringRef> Names;
+    for (const Entry &Known : Entries)
+      Names.push_back(Known.Name);
+    return resolve(Name, Names, What);
+  }
+  int32_t resolve(const Identifier &Name, ArrayRef<StringRef> Names,
+                  StringRef What);
+  Identifier getName(const Json &Value) {
+    return {getString(Value).str(), Value.Place};
+  }
+
+  opkiln_dtype readDType(const Json &Value);
+  opkiln_dtype_set readDTypeSet(const Json &Value);
+  void readTypeVariable(const Json &Member);
+  void addTypeVariable(const TypeVariable &Variable, bool IsAny,
+                       const Json *Compute);
+  int32_t findTensorType(const Identifier &Name);
+  int32_t findDimension(const ShapeRule::Entry &Entry);
+  void readTensor(const Json &Member);
+  void checkFrame(SMLoc Place);
+  std::vector<Variant> listVariants(SMLoc Place);
+
+  // Params.cpp
+  void readParam(const Json &Member);
+  void readScalarParam(const Json &Member, Param &Scalar);
+  void readEnumParam(const Json &Member, Param &Enum);
+  void readShapeParam(const Json &Member, Param &Shape);
+  void readAxisParam(const Json &Member, Param &Axis);
+
+  Spec &Result;
+  llvm::StringMap<SMLoc> Declared;
+  /// For each type variable, one entry for each of its compute types.
+  std::vector<SmallVector<TypeValue>> Classes;
+};
+
+} // namespace opkiln::spec
+
+#endif // OPKILN_COMPILER_SPEC_SIGNATURE_H

@@ -1,0 +1,145 @@
+#include "compiler/Spec/Spec.h"
+
+#include "compiler/Spec/Builder.h"
+#include "compiler/Spec/Parser.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Verifier.h"
+
+using namespace llvm;
+
+namespace opkiln {
+namespace spec {
+namespace {
+
+void readDescription(const Json &Root, JsonReader &Reader, Spec &Result) {
+  const Json &Name = Reader.getRequired(Root, "name");
+  Result.Name = Reader.getString(Name);
+  checkNewName({Result.Name, Name.Place}, Reader.Diag);
+  const Json &Summary = Reader.getRequired(Root, "summary");
+  Result.Summary = Reader.getString(Summary);
+  if (StringRef(Result.Summary).find_first_of("\r\n") != StringRef::npos)
+    Reader.Diag.error(Summary.Place,
+                      "the summary is one line; put the rest in \"doc\"");
+  Result.Doc = Reader.getDoc(Root);
+}
+
+void readExamples(const Json &Root, JsonReader &Reader, Spec &Result) {
+  SmallVector<StringRef> Keys;
+  for (const TensorDecl &Tensor : Result.Tensors)
+    Keys.push_back(Tensor.Name);
+  for (const Param &Known : Result.Params)
+    Keys.push_back(Known.Name);
+  Keys.push_back("seed");
+  for (const Json &Entry :
+       Reader.getChildren(Root, "examples", Json::Kind::List)) {
+    Reader.expectKeys(Entry, Keys);
+    Example &Values = Result.Examples.emplace_back();
+    for (const Json &Member : Entry.Children)
+      Values.emplace_back(Member.Key, Member.dump());
+  }
+}
+
+Constraint readConstraint(const Json &Member, JsonReader &Reader,
+                          SyntaxArena &Arena) {
+  const Json *Rule = &Member;
+  if (Member.Is == Json::Kind::Object) {
+    Reader.expectKeys(Member, {"rule", "message"});
+    Rule = &Reader.getRequired(Member, "rule");
+  }
+  Constraint Result =
+      Parser(Reader.getLines(*Rule), Arena, Reader.Diag).parseRule();
+  Result.Name = {Member.Key, Member.KeyPlace};
+  checkNewName(Result.Name, Reader.Diag);
+  if (const Json *Message = Member.find("message"))
+    Result.Message =
+        Identifier{Reader.getString(*Message).str(), Message->Place};
+  return Result;
+}
+
+Program readProgram(const Json &Root, JsonReader &Reader, SyntaxArena &Arena) {
+  Program Result;
+  for (const Json &Name : Reader.getChildren(Root, "imports", Json::Kind::List))
+    Result.Home.Syntax.Imports.push_back(
+        {Reader.getString(Name).str(), Name.Place});
+  for (const Json &Member :
+       Reader.getChildren(Root, "requires", Json::Kind::Object))
+    Result.Requires.push_back(readConstraint(Member, Reader, Arena));
+  const Json &Body = Reader.getRequired(Root, "body");
+  Result.Place = Body.KeyPlace;
+  Result.Body = Parser(Reader.getLines(Body), Arena, Reader.Diag).parseBody();
+  return Result;
+}
+
+/// A failure here is a fault of the front end, not of the spec.
+Error verifyModule(mlir::ModuleOp Module) {
+  std::string Report;
+  mlir::ScopedDiagnosticHandler Handler(
+      Module.getContext(), [&](mlir::Diagnostic &Problem) {
+        raw_string_ostream(Report)
+            << Problem.getLocation() << ": internal error: " << Problem;
+      });
+  if (mlir::failed(mlir::verify(Module)))
+    return createStringError(Report);
+  return Error::success();
+}
+
+Expected<Spec> load(mlir::MLIRContext &Context, StringRef Path,
+                    ArrayRef<std::string> ImportDirs) {
+  Diagnostics Diag;
+  std::optional<StringRef> Text = Diag.open(Path);
+  if (!Text)
+    return Diag.takeError();
+  Json Root = parseJson(*Text, Diag);
+  JsonReader Reader(Diag);
+  Reader.expectKeys(Root, {"name", "summary", "doc", "imports", "types",
+                           "inputs", "outputs", "params", "requires", "body",
+                           "examples", "$schema"});
+  if (Diag.failed())
+    return Diag.takeError();
+
+  Spec Result;
+  readDescription(Root, Reader, Result);
+  SignatureReader Signature(Result, Diag);
+  std::vector<Variant> Variants = Signature.read(Root);
+  SyntaxArena Arena;
+  Program Code = readProgram(Root, Reader, Arena);
+  readExamples(Root, Reader, Result);
+  ModuleLoader Loader(ImportDirs, Arena, Diag);
+  Code.Home.Path = Path;
+  Loader.link(Code.Home);
+  if (Diag.failed())
+    return Diag.takeError();
+  Result.Files = {Path.str()};
+  append_range(Result.Files, Loader.Files);
+  for (const TensorDecl &Tensor : Result.Tensors)
+    Code.TensorPlaces.push_back(Signature.getPlace(Tensor.Name));
+
+  Result.Module =
+      mlir::ModuleOp::create(Diag.getLocation(&Context, Root.Place));
+  Result.Shardable = true;
+  for (const Variant &Types : Variants) {
+    Builder(Result, Code, Types, Diag).buildOperator();
+    if (Diag.failed())
+      return Diag.takeError();
+    std::vector<opkiln_dtype_set> &Sets = Result.Variants.emplace_back();
+    for (const TypeValue &Type : Types)
+      Sets.push_back(Type.DTypes);
+  }
+  Result.Shardable &= Result.DrawSites > 0;
+  if (Error Problem = verifyModule(*Result.Module))
+    return Problem;
+  return Result;
+}
+
+} // namespace
+} // namespace spec
+
+Expected<Spec> loadSpec(mlir::MLIRContext &Context, StringRef Path,
+                        ArrayRef<std::string> ImportDirs) {
+  Context.loadDialect<OpkilnDialect, mlir::arith::ArithDialect,
+                      mlir::math::MathDialect, mlir::scf::SCFDialect>();
+  return spec::load(Context, Path, ImportDirs);
+}
+
+} // namespace opkiln
