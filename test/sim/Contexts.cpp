@@ -1,0 +1,114 @@
+// Devices, and each thread's stack of contexts.
+#include "Driver.h"
+
+#include <algorithm>
+
+namespace opkiln::sim {
+
+static thread_local std::vector<Context *> ContextStack;
+
+Driver &driver() {
+  // Never destroyed, since a host's own destructors may still call the driver.
+  static auto *Instance = new Driver;
+  return *Instance;
+}
+
+Result inContext(const std::function<Result(Context &)> &Body) {
+  std::scoped_lock Lock(driver().Mutex);
+  if (!driver().IsInitialized)
+    return NotInitialized;
+  return ContextStack.empty() ? InvalidContext : Body(*ContextStack.back());
+}
+
+static Result checkDevice(int Device) {
+  std::scoped_lock Lock(driver().Mutex);
+  if (!driver().IsInitialized)
+    return NotInitialized;
+  return static_cast<size_t>(Device) < driver().Devices.size() ? Success
+                                                               : InvalidDevice;
+}
+
+DRIVER_API Result cuInit(unsigned Flags) {
+  if (Flags != 0)
+    return InvalidValue;
+  std::scoped_lock Lock(driver().Mutex);
+  driver().IsInitialized = true;
+  return Success;
+}
+
+DRIVER_API Result cuGetErrorString(Result Code, const char **Text) {
+  static const std::map<Result, const char *> Texts = {
+      {Success, "no error"},
+      {InvalidValue, "invalid argument"},
+      {OutOfMemory, "out of memory"},
+      {NotInitialized, "cuInit has not been called"},
+      {InvalidDevice, "no such device"},
+      {InvalidImage, "the image is not an opkiln_sim_image"},
+      {InvalidContext, "no context is current"},
+      {InvalidHandle, "the handle is not one of the current context"},
+      {IllegalState, "the stream is in the wrong state"},
+      {NotFound, "no such kernel"},
+      {LaunchFailed, "the threads of a block diverged at a barrier or shuffle"},
+      {CaptureUnsupported, "not allowed while a stream is being captured"},
+      {CaptureInvalidated, "an earlier error spoiled the capture"},
+      {CaptureImplicit, "the default stream would wait for a captured stream"},
+  };
+  auto Found = Texts.find(Code);
+  *Text = Found == Texts.end() ? nullptr : Found->second;
+  return *Text ? Success : InvalidValue;
+}
+
+DRIVER_API Result cuDeviceGetCount(int *Count) {
+  *Count = static_cast<int>(driver().Devices.size());
+  return checkDevice(0);
+}
+
+DRIVER_API Result cuDeviceGet(int *Device, int Ordinal) {
+  *Device = Ordinal;
+  return checkDevice(Ordinal);
+}
+
+DRIVER_API Result cuDeviceGetAttribute(int *Value, int Attribute, int Device) {
+  constexpr int CapabilityMajor = 75;
+  constexpr int CapabilityMinor = 76;
+  if (Attribute != CapabilityMajor && Attribute != CapabilityMinor)
+    return InvalidValue;
+  *Value = 0;
+  return checkDevice(Device);
+}
+
+DRIVER_API Result cuDevicePrimaryCtxRetain(Context **Primary, int Device) {
+  if (Result Failure = checkDevice(Device))
+    return Failure;
+  *Primary = &driver().Devices[Device];
+  return Success;
+}
+
+DRIVER_API Result cuCtxPushCurrent_v2(Context *Pushed) {
+  if (std::ranges::none_of(driver().Devices,
+                           [&](Context &Device) { return &Device == Pushed; }))
+    return InvalidContext;
+  ContextStack.push_back(Pushed);
+  return Success;
+}
+
+DRIVER_API Result cuCtxPopCurrent_v2(Context **Popped) {
+  if (ContextStack.empty())
+    return InvalidContext;
+  if (Popped)
+    *Popped = ContextStack.back();
+  ContextStack.pop_back();
+  return Success;
+}
+
+DRIVER_API Result cuCtxSetCurrent(Context *Current) {
+  cuCtxPopCurrent_v2(nullptr);
+  return Current ? cuCtxPushCurrent_v2(Current) : Success;
+}
+
+DRIVER_API Result cuCtxGetCurrent(Context **Current) {
+  *Current = ContextStack.empty() ? nullptr : ContextStack.back();
+  return Success;
+}
+
+} // namespace opkiln::sim
