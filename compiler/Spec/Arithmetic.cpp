@@ -6,6 +6,21 @@
 using namespace mlir;
 
 namespace opkiln::spec {
+namespace {
+
+/// An equal op in the same block. Only recent ones count, to keep this cheap.
+Operation *findTwin(Operation *Op) {
+  unsigned Left = 64;
+  for (Operation *Earlier = Op->getPrevNode(); Earlier && Left-- > 0;
+       Earlier = Earlier->getPrevNode())
+    if (Earlier->getName() == Op->getName() &&
+        OperationEquivalence::isEquivalentTo(
+            Op, Earlier, OperationEquivalence::IgnoreLocations))
+      return Earlier;
+  return nullptr;
+}
+
+} // namespace
 
 std::optional<int64_t> getConstant(Value Integer) {
   APInt Number;
@@ -37,13 +52,21 @@ Value Arithmetic::constant(TypedAttr Attribute) {
   return Known;
 }
 
-Value Arithmetic::share(Value Folded) {
-  auto Fresh = Folded.getDefiningOp<arith::ConstantOp>();
-  if (!Fresh)
-    return Folded;
-  Value Shared = constant(Fresh.getValue());
+Operation *Arithmetic::getLastOp() const {
+  return getBlock()->empty() ? nullptr : &getBlock()->back();
+}
+
+Value Arithmetic::share(Value Folded, const Operation *Previous) {
+  Operation *Fresh = Folded.getDefiningOp();
+  Value Shared = Folded;
+  if (auto Constant = dyn_cast_if_present<arith::ConstantOp>(Fresh))
+    Shared = constant(Constant.getValue());
+  else if (Operation *Twin = Fresh && Fresh == getLastOp() && Fresh != Previous
+                                 ? findTwin(Fresh)
+                                 : nullptr)
+    Shared = Twin->getResult(0);
   if (Shared != Folded)
-    Fresh.erase();
+    Fresh->erase();
   return Shared;
 }
 

@@ -12,7 +12,8 @@ bool isTrue(Value Flag);
 bool isFalse(Value Flag);
 
 /// Operands must have suitable types. Constants fold, and equal constants are
-/// one value at the top of the operator.
+/// one value at the top of the operator. An expression repeated nearby is one
+/// value too, which lets equal extents be recognised.
 class Arithmetic : public mlir::OpBuilder {
 public:
   Arithmetic(mlir::MLIRContext *Context, const Diagnostics &Diag)
@@ -29,7 +30,9 @@ public:
 
   template <typename Op, typename... Arguments>
   Value fold(Arguments &&...Operands) {
-    return share(createOrFold<Op>(loc(), std::forward<Arguments>(Operands)...));
+    const mlir::Operation *Previous = getLastOp();
+    return share(createOrFold<Op>(loc(), std::forward<Arguments>(Operands)...),
+                 Previous);
   }
 
   Value constant(mlir::TypedAttr Attribute);
@@ -52,7 +55,9 @@ public:
   Value resizeFloat(Value A, mlir::Type To);
 
 private:
-  Value share(Value Folded);
+  mlir::Operation *getLastOp() const;
+  /// Replaces an op built after `Previous` by an equal one, if there is one.
+  Value share(Value Folded, const mlir::Operation *Previous);
   Value compare(BinaryOp Op, ScalarType Type, Value A, Value B);
   Value divideUnsigned(bool WantsQuotient, Value A, Value B);
   Value divideSigned(bool WantsQuotient, Value A, Value B);

@@ -126,7 +126,8 @@ void Builder::buildWhile(OpenLoop &Loop, Value Continues,
   Held.push_back(&Continues);
   dropUnchanged(Loop, Held);
   Held.pop_back();
-  OpBuilder End = OpBuilder::atBlockEnd(After.get());
+  OpBuilder End(Ops.getContext());
+  End.setInsertionPointToEnd(After.get());
   scf::YieldOp::create(End, Ops.loc(), getAll(Loop, &OpenLoop::Carried::Next));
 
   llvm::SetVector<Value> Forwarded;
