@@ -3,6 +3,7 @@
 #include "compiler/Interpreter/Interpreter.h"
 
 #include "compiler/Interpreter/Arithmetic.h"
+#include "compiler/Interpreter/EmptyMaps.h"
 #include "compiler/Interpreter/Memory.h"
 #include "compiler/Interpreter/Philox.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -27,6 +28,12 @@ Values read(ArrayRef<Bits *> Sources) {
 void write(ArrayRef<Bits *> Targets, ArrayRef<int64_t> Contents) {
   for (auto [Cell, Content] : llvm::zip_equal(Targets, Contents))
     *Cell = Content;
+}
+
+bool hasCheck(Operation &Op, function_ref<bool(CheckOp)> Matches) {
+  bool Found = false;
+  Op.walk([&](CheckOp Check) { Found |= Matches(Check); });
+  return Found;
 }
 
 /// A block, as a function from its arguments to its terminator's operands.
@@ -89,11 +96,8 @@ private:
   bool followsFailedStage(Operation &Op) const {
     if (!FailedStage || !isa<MapOp, KernelOp, TemporaryOp>(Op))
       return false;
-    auto FindRival = [&](CheckOp Check) {
-      return Check.getStage() <= *FailedStage ? WalkResult::interrupt()
-                                              : WalkResult::advance();
-    };
-    return !Op.walk(FindRival).wasInterrupted();
+    return !hasCheck(
+        Op, [&](CheckOp Check) { return Check.getStage() <= FailedStage; });
   }
 
   void fail(CheckOp Op, uint64_t Position, ArrayRef<int64_t> Subjects) {
@@ -120,7 +124,7 @@ private:
     for (Operation &Op : Code.front()) {
       if (Op.hasTrait<OpTrait::IsTerminator>())
         Result.Yielded = cells(Op.getOperands());
-      else
+      else if (!Skipped.contains(&Op))
         Result.Steps.push_back(translate(Op));
     }
     return Result;
@@ -190,22 +194,27 @@ private:
         };
   }
 
+  /// The host's ops are translated as they run, so the extents are known.
   Step step(MapOp Op) {
-    return
-        [Sizes = cells(Op.getExtents()), Element = translate(Op.getRegion())] {
-          Values Extents = read(Sizes);
-          if (llvm::any_of(Extents, [](int64_t Extent) { return Extent <= 0; }))
-            return;
-          Values Indices(Extents.size() + 1);
-          for (int64_t Flat : llvm::seq(llvm::product_of(Extents))) {
-            Indices.back() = Flat;
-            for (size_t I : llvm::reverse(llvm::seq(Extents.size()))) {
-              Indices[I] = Flat % Extents[I];
-              Flat /= Extents[I];
-            }
-            Element(Indices);
-          }
-        };
+    Values Extents = read(cells(Op.getExtents()));
+    if (llvm::is_contained(Extents, 0)) {
+      Skipped = findSkippedOps(Op, Extents);
+      if (!hasCheck(*Op,
+                    [&](CheckOp Check) { return !Skipped.contains(Check); }))
+        return [] {};
+      llvm::replace(Extents, int64_t{0}, int64_t{1});
+    }
+    return [Extents, Element = translate(Op.getRegion())] {
+      Values Indices(Extents.size() + 1);
+      for (int64_t Flat : llvm::seq(llvm::product_of(Extents))) {
+        Indices.back() = Flat;
+        for (size_t I : llvm::reverse(llvm::seq(Extents.size()))) {
+          Indices[I] = Flat % Extents[I];
+          Flat /= Extents[I];
+        }
+        Element(Indices);
+      }
+    };
   }
 
   Step repeat(Value Count, Region &Code) {
@@ -305,6 +314,7 @@ private:
   const uint64_t *Frame;
   opkiln_record &Record;
   std::optional<uint32_t> FailedStage;
+  DenseSet<Operation *> Skipped;
   /// Keyed by value. The entries of a std::map never move.
   std::map<const void *, Bits> Scalars;
   std::map<const void *, std::optional<Tensor>> Tensors;
