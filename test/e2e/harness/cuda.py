@@ -4,6 +4,7 @@ import contextlib
 import ctypes as c
 
 STREAM_NON_BLOCKING = 1
+CAPTURE_GLOBAL = 0
 
 
 class Driver:
@@ -46,6 +47,22 @@ class Driver:
             yield stream.value
         finally:
             self.call_in_context("cuStreamDestroy_v2", stream)
+
+    @contextlib.contextmanager
+    def graph_of(self, stream, queue_work):
+        """Captures what `queue_work` queues, and gives a function that replays it."""
+        graph, executable = c.c_void_p(), c.c_void_p()
+        self.call_in_context("cuStreamBeginCapture_v2", stream, CAPTURE_GLOBAL)
+        try:
+            queue_work()
+        finally:
+            self.call_in_context("cuStreamEndCapture", stream, c.byref(graph))
+        self.call_in_context("cuGraphInstantiateWithFlags", c.byref(executable), graph, 0)
+        try:
+            yield lambda: self.call_in_context("cuGraphLaunch", executable, stream)
+        finally:
+            self.call_in_context("cuGraphExecDestroy", executable)
+            self.call_in_context("cuGraphDestroy", graph)
 
     def synchronize(self, stream=None):
         self.call_in_context("cuStreamSynchronize", c.c_void_p(stream))

@@ -1,0 +1,9 @@
+/* Random123's Philox4x32-10. Each block is four words of counter, in and out. */
+#include <Random123/philox.h>
+#include <stddef.h>
+
+void encrypt_blocks(philox4x32_ctr_t *blocks, size_t count, uint64_t seed) {
+  philox4x32_key_t key = {{(uint32_t)seed, (uint32_t)(seed >> 32)}};
+  for (size_t i = 0; i < count; ++i)
+    blocks[i] = philox4x32(blocks[i], key);
+}

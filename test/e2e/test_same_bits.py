@@ -1,0 +1,90 @@
+"""A result depends on the inputs, the seed, the offset, the shape and the index alone."""
+
+import hashlib
+import itertools
+import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from cases import SAMPLERS, TYPICAL_SAMPLERS, random_bits
+from harness import abi
+from harness.dtypes import assert_same_bits
+
+CHECKSUMS = Path(__file__).with_name("checksums.json")
+
+
+@pytest.mark.parametrize("case", SAMPLERS)
+def test_golden_checksum(backend, case):
+    """A change here breaks users' seeds: make it on purpose, and say so in the changelog."""
+    name, params = SAMPLERS[case]
+    samples = backend(name, shape=(40_961,), seed=0x123456789ABCDEF, offset=2**40 + 5, **params)
+    checksum = hashlib.sha256(samples.tobytes()).hexdigest()[:16]
+    assert checksum == json.loads(CHECKSUMS.read_text())[case]
+
+
+@pytest.mark.parametrize("case", SAMPLERS)
+def test_every_shape_starts_the_same_stream(everywhere, case):
+    name, params = SAMPLERS[case]
+    stream = everywhere(name, shape=(9000,), seed=1, **params)
+    lengths = (0, 1, 2, 3, 5, 15, 16, 17, 63, 65, 127, 129, 1023, 1025, 4097)
+    for shape in [(), (3, 0, 2), (7, 1, 11), (1,) * 16, *((n,) for n in lengths)]:
+        expected = stream[: int(np.prod(shape))].reshape(shape)
+        assert_same_bits(everywhere(name, shape=shape, seed=1, **params), expected, str(shape))
+
+
+class HostPool:
+    """A host's parallel-for, which runs the tasks backwards on threads of its own."""
+
+    def __init__(self):
+        self.tasks = 0
+        self.callback = abi.ParallelFor(self.run)
+
+    def run(self, _host, count, task, data):
+        self.tasks += count
+        with ThreadPoolExecutor(3) as pool:
+            list(pool.map(lambda index: task(data, index), reversed(range(count))))
+
+
+def large_call(case):
+    if case == "take":
+        indices = np.random.default_rng(0).integers(-1000, 1000, 70_001)
+        return ("take", random_bits((1000, 9), "int32"), indices), {}
+    if case == "cumsum":
+        return ("cumsum", random_bits((600_001,), "int64")), {}
+    name, params = SAMPLERS[case]
+    return (name,), {"shape": (600_001,), **params}
+
+
+@pytest.mark.parametrize("case", [*TYPICAL_SAMPLERS, "take", "cumsum"])
+def test_threads(cpu, case):
+    inputs, params = large_call(case)
+    expected = cpu(*inputs, context={"num_threads": 1}, **params)
+    pool = HostPool()
+    for context in [{"num_threads": 2}, {"num_threads": 7}, {"parallel_for": pool.callback}]:
+        assert_same_bits(cpu(*inputs, context=context, **params), expected, str(context))
+    assert pool.tasks > 1
+
+
+@pytest.mark.parametrize("case", TYPICAL_SAMPLERS)
+@pytest.mark.parametrize(
+    ("whole", "cuts"),
+    [
+        ((20_001,), [(1, 2, 7, 4096, 9999)]),
+        ((37, 301), [(1, 20), ()]),
+        ((37, 301), [(), (1, 3, 130)]),
+        ((9, 4096), [(4,), (1024, 2049)]),
+        ((6, 5, 70), [(), (2, 2, 3), ()]),
+        ((6, 5, 70), [(1,), (3,), (33,)]),
+    ],
+)
+def test_shards(everywhere, case, whole, cuts):
+    name, params = SAMPLERS[case]
+    expected = everywhere(name, shape=whole, seed=2, **params)
+    spans = [itertools.pairwise([0, *at, size]) for at, size in zip(cuts, whole, strict=True)]
+    for block in itertools.product(*spans):
+        part = expected[tuple(slice(*span) for span in block)]
+        shard = (whole, [start for start, _ in block])
+        actual = everywhere(name, shape=part.shape, seed=2, shard=shard, **params)
+        assert_same_bits(actual, part, str(block))
