@@ -1,0 +1,8 @@
+set(LLVM_TARGET_DEFINITIONS Passes.td)
+mlir_tablegen(Passes.h.inc -gen-pass-decls -name CPU)
+add_public_tablegen_target(OpkilnCPUIncGen)
+
+opkiln_component(OpkilnCPU
+  SOURCES Pipeline.cpp VectorizeCollectives.cpp
+  LINKS OpkilnTransforms)
+add_dependencies(OpkilnCPU OpkilnCPUIncGen)

@@ -1,1 +1,3 @@
-opkiln_component(OpkilnTarget SOURCES Target.cpp LINKS OpkilnIR)
+opkiln_component(OpkilnTarget
+  SOURCES Codegen.cpp Compile.cpp Pipelines.cpp Target.cpp
+  LINKS OpkilnCPU OpkilnGPU)

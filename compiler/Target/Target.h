@@ -19,6 +19,11 @@ struct Target {
 
   bool isGPU() const { return Architecture == OPKILN_CUDA; }
   bool isSimulated() const { return isGPU() && ComputeCapability == 0; }
+
+  /// What the code that runs on the host may assume.
+  opkiln_architecture getHostArchitecture() const {
+    return isGPU() ? OPKILN_X86_64 : Architecture;
+  }
 };
 
 /// Accepts x86-64, x86-64-v3, x86-64-v4, cuda:sm_NN and two targets for tests:

@@ -1,0 +1,3 @@
+opkiln_component(opkiln-opt EXECUTABLE
+  SOURCES opkiln-opt.cpp
+  LINKS OpkilnEmit OpkilnTarget)

@@ -38,10 +38,7 @@ def Opkiln_TensorType : TypeDef<Opkiln_Dialect, "Tensor"> {
 }
 
 def Opkiln_Scalar : AnyTypeOf<[I1, I8, I16, I32, I64, F32, F64], "scalar">;
-def Opkiln_Lanes : AnyTypeOf<
-    [Opkiln_Scalar, FixedVectorOfRankAndType<[1], [Opkiln_Scalar]>]>;
 def Opkiln_IndexLanes : AnyTypeOf<[I64, FixedVectorOfRankAndType<[1], [I64]>]>;
-def Opkiln_MaskLanes : AnyTypeOf<[I1, FixedVectorOfRankAndType<[1], [I1]>]>;
 
 class Opkiln_Op<string mnemonic, list<Trait> traits = []>
     : Op<Opkiln_Dialect, mnemonic, traits>;

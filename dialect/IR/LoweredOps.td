@@ -12,3 +12,138 @@ def PhiloxOp : Opkiln_Op<"philox", [Pure]> {
   let results = (outs I32:$word0, I32:$word1, I32:$word2, I32:$word3);
   let assemblyFormat = "$seed `,` $offset `,` $block `,` $attempt attr-dict";
 }
+
+def SlotOp : Opkiln_Op<"slot", [Pure]> {
+  let summary = "Read a slot of the call's frame";
+  let description = [{
+    The slots are those of `plan.h`. Example: `%run = opkiln.slot %index`.
+  }];
+  let arguments = (ins I64:$index);
+  let results = (outs I64:$result);
+  let assemblyFormat = "$index attr-dict";
+}
+
+def SliceOp : Opkiln_Op<"slice", [Pure]> {
+  let summary = "A contiguous tensor at a byte offset of the workspace";
+  let description = [{
+    Example: `%t = opkiln.slice %offset [%rows, %n] : <i64, 2>`.
+  }];
+  let arguments = (ins I64:$offset, Variadic<I64>:$extents);
+  let results = (outs Opkiln_TensorType:$result);
+  let assemblyFormat = "$offset `[` $extents `]` attr-dict `:` type($result)";
+}
+
+def ReserveOp : Opkiln_Op<"reserve",
+    [HasParent<"OperatorOp">, MemoryEffects<[MemWrite]>]> {
+  let summary = "State the size of the workspace";
+  let description = [{
+    Example: `opkiln.reserve %bytes`.
+  }];
+  let arguments = (ins I64:$bytes);
+  let assemblyFormat = "$bytes attr-dict";
+}
+
+def IsDenseOp : Opkiln_Op<"is_dense", [Pure]> {
+  let summary = "Whether one stride for each dimension describes a tensor";
+  let description = [{
+    With `along`, that dimension's stride must be 1 as well. With a `multiple`,
+    each of its rows must also start at a multiple of that many elements.
+    Example: `%fast = opkiln.is_dense %out {along = 1 : i32} : <f32, 2>`.
+  }];
+  let arguments = (ins Opkiln_TensorType:$tensor, OptionalAttr<I32Attr>:$along,
+                       OptionalAttr<I32Attr>:$multiple);
+  let results = (outs I1:$result);
+  let assemblyFormat = "$tensor attr-dict `:` type($tensor)";
+}
+
+def StoreGroupOp : Opkiln_Op<"store_group"> {
+  let summary = "Write k neighbours of a scratch array";
+  let description = [{
+    Value j goes to `group * k + j`.
+    Example: `opkiln.store_group %a, %b : f32, f32 to %s[%group] : <f32, 1>`.
+  }];
+  let arguments = (ins Variadic<Opkiln_Scalar>:$values,
+                       Arg<Opkiln_TensorType, "", [MemWrite]>:$scratch,
+                       I64:$group);
+  let assemblyFormat = [{
+    $values `:` type($values) `to` $scratch `[` $group `]` attr-dict `:`
+    type($scratch)
+  }];
+}
+
+defvar LaneAccess = (ins Variadic<Opkiln_IndexLanes>:$indices,
+                         Optional<FixedVectorOfRankAndType<[1], [I1]>>:$mask,
+                         OptionalAttr<I32Attr>:$along, UnitAttr:$dense,
+                         UnitAttr:$aligned);
+
+def LoadLanesOp : Opkiln_Op<"load_lanes", [AttrSizedOperandSegments]> {
+  let summary = "Read one element for each lane";
+  let description = [{
+    A scalar index serves all lanes, but that of dimension `along` grows by one
+    with each lane. Lanes outside the mask read nothing and give 0. `dense`
+    promises `opkiln.is_dense`, and `aligned` an address that is a multiple of
+    the size of all the lanes.
+    ```mlir
+    %x = opkiln.load_lanes %a[%i, %j : i64, i64] {along = 1 : i32}
+        : <f32, 2> -> vector<8xf32>
+    ```
+  }];
+  let arguments = !con((ins Arg<Opkiln_TensorType, "", [MemRead]>:$tensor),
+                       LaneAccess);
+  let results = (outs FixedVectorOfRankAndType<[1], [Opkiln_Scalar]>:$result);
+  let assemblyFormat = [{
+    $tensor `[` ($indices^ `:` type($indices))? `]`
+    (`if` $mask^ `:` type($mask))? attr-dict `:` type($tensor) `->` type($result)
+  }];
+}
+
+def StoreLanesOp : Opkiln_Op<"store_lanes", [AttrSizedOperandSegments]> {
+  let summary = "Write one element for each lane";
+  let description = [{
+    The counterpart of `opkiln.load_lanes`.
+  }];
+  let arguments = !con((ins FixedVectorOfRankAndType<[1], [Opkiln_Scalar]>:$value,
+                            Arg<Opkiln_TensorType, "", [MemWrite]>:$tensor),
+                       LaneAccess);
+  let assemblyFormat = [{
+    $value `,` $tensor `[` ($indices^ `:` type($indices))? `]`
+    (`if` $mask^ `:` type($mask))? attr-dict `:` type($value) `->` type($tensor)
+  }];
+}
+
+def PrefetchOp : Opkiln_Op<"prefetch", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Start to fetch a row that will soon be read";
+  let description = [{
+    A hint, so any indices are safe. The row is `count` elements from `indices`.
+    Example: `opkiln.prefetch %a[%row, %first], %count : <f32, 2>`.
+  }];
+  let arguments = (ins Opkiln_TensorType:$tensor, Variadic<I64>:$indices,
+                       I64:$count);
+  let assemblyFormat = [{
+    $tensor `[` $indices `]` `,` $count attr-dict `:` type($tensor)
+  }];
+}
+
+def FrameOp : Opkiln_Op<"frame", [Pure]> {
+  let summary = "The address of the call's frame";
+  let description = [{
+    Example: `%frame = opkiln.frame : !llvm.ptr`.
+  }];
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+}
+
+def PlanOp : Opkiln_Op<"plan"> {
+  let summary = "The launch plan of one variant, as data";
+  let description = [{
+    The fields are those of `opkiln_plan`, with a tiles slot for each kernel.
+    ```mlir
+    opkiln.plan @prepare, [@kernel0] {tiles_slots = array<i32: 20>,
+                                      pool_slot = 21 : i32, num_slots = 99 : i32}
+    ```
+  }];
+  let arguments = (ins FlatSymbolRefAttr:$prepare, FlatSymbolRefArrayAttr:$kernels,
+                       DenseI32ArrayAttr:$tiles_slots, I32Attr:$pool_slot,
+                       I32Attr:$num_slots, UnitAttr:$kernels_can_fail);
+  let assemblyFormat = "$prepare `,` $kernels attr-dict";
+}

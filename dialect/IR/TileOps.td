@@ -28,11 +28,11 @@ def KernelOp : Opkiln_Op<"kernel",
 def ScratchOp : Opkiln_Op<"scratch"> {
   let summary = "An uninitialised array that lives as long as its tile";
   let description = [{
-    Directly in a kernel it is shared by the tile. Inside `parallel` it is
-    private to one iteration.
+    The whole tile shares it, unless a pass has made it `per_thread`.
     Example: `%s = opkiln.scratch 1024 : <i64, 1>`.
   }];
-  let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$size);
+  let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$size,
+                       UnitAttr:$per_thread);
   let results = (outs Res<Opkiln_TensorType, "", [MemAlloc]>:$result);
   let assemblyFormat = "$size attr-dict `:` type($result)";
   let hasVerifier = 1;

@@ -1,0 +1,12 @@
+set(LLVM_TARGET_DEFINITIONS Passes.td)
+mlir_tablegen(Passes.h.inc -gen-pass-decls -name Shared)
+add_public_tablegen_target(OpkilnTransformsIncGen)
+
+opkiln_component(OpkilnTransforms
+  SOURCES DrawElements.cpp Emitter.cpp ExpandDraws.cpp ExpandPhilox.cpp
+          GuardEmptyMaps.cpp HoistUniform.cpp LegalizeArithmetic.cpp
+          LowerAccesses.cpp LowerChecks.cpp OutlineKernels.cpp PlanWorkspace.cpp
+          PrefetchRows.cpp SoftFloat.cpp SplitDenseLoops.cpp TileMaps.cpp
+          Uniformity.cpp Vectorize.cpp View.cpp
+  LINKS OpkilnIR)
+add_dependencies(OpkilnTransforms OpkilnTransformsIncGen)

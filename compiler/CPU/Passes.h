@@ -1,0 +1,19 @@
+// The CPU back end: from operators to vector code in functions.
+#ifndef OPKILN_COMPILER_CPU_PASSES_H
+#define OPKILN_COMPILER_CPU_PASSES_H
+
+#include "dialect/Transforms/Passes.h"
+#include "mlir/Pass/PassManager.h"
+
+namespace opkiln {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "compiler/CPU/Passes.h.inc"
+
+/// Leaves functions and plans, in `arith`, `scf`, `vector` and LLVM's dialect.
+void buildCPUPipeline(mlir::OpPassManager &Passes, unsigned Lanes);
+
+} // namespace opkiln
+
+#endif // OPKILN_COMPILER_CPU_PASSES_H

@@ -1,0 +1,34 @@
+#include "compiler/CPU/Passes.h"
+
+#include "mlir/Dialect/SCF/Transforms/Passes.h"
+
+using namespace mlir;
+
+namespace opkiln {
+
+void buildCPUPipeline(OpPassManager &Passes, unsigned Lanes) {
+  addCleanup(Passes);
+  Passes.addPass(createGuardEmptyMaps());
+  Passes.addPass(createPrefetchRows());
+  Passes.addPass(createPlanWorkspace());
+  addCleanup(Passes);
+  Passes.addPass(createTileMaps({.GPU = false, .Lanes = Lanes}));
+  addCleanup(Passes);
+  Passes.addPass(createHoistUniform());
+  Passes.addPass(createExpandDraws());
+  addCleanup(Passes);
+  Passes.addPass(createSplitDenseLoops());
+  Passes.addPass(createExpandPhilox());
+  Passes.addPass(createHoistUniform());
+  addCleanup(Passes);
+  Passes.addPass(createForToWhileLoopPass());
+  Passes.addPass(createVectorize());
+  Passes.addPass(createVectorizeCollectives({.Lanes = Lanes}));
+  addCleanup(Passes);
+  Passes.addPass(createLowerAccesses());
+  Passes.addPass(createLowerChecks());
+  Passes.addPass(createOutlineKernels());
+  Passes.addPass(createCSEPass());
+}
+
+} // namespace opkiln

@@ -1,0 +1,32 @@
+#include "compiler/GPU/Passes.h"
+
+#include "mlir/Dialect/SCF/Transforms/Passes.h"
+
+using namespace mlir;
+
+namespace opkiln {
+
+void buildGPUPipeline(OpPassManager &Passes) {
+  addCleanup(Passes);
+  Passes.addPass(createGuardEmptyMaps());
+  Passes.addPass(createPlanWorkspace());
+  Passes.addPass(createTileMaps({.GPU = true}));
+  addCleanup(Passes);
+  Passes.addPass(createHoistUniform({.GPU = true}));
+  Passes.addPass(createSplitDenseLoops({.GPU = true}));
+  Passes.addPass(createExpandDraws());
+  Passes.addPass(createExpandPhilox({.GPU = true}));
+  addCleanup(Passes);
+  Passes.addPass(createHoistUniform({.GPU = true}));
+  Passes.addPass(createForToWhileLoopPass());
+  Passes.addPass(createVectorize({.GPU = true}));
+  Passes.addPass(createDistributeThreads());
+  addCleanup(Passes);
+  Passes.addPass(createLowerAccesses({.GPU = true}));
+  Passes.addPass(createLowerChecks());
+  Passes.addPass(createOutlineKernels());
+  Passes.addPass(createBuildGPUModule());
+  Passes.addPass(createCSEPass());
+}
+
+} // namespace opkiln

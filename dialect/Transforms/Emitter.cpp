@@ -1,0 +1,181 @@
+#include "dialect/Transforms/Emitter.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+
+namespace opkiln {
+namespace {
+
+Value constantOf(Emitter &E, Type T, TypedAttr Element) {
+  if (auto Vector = dyn_cast<VectorType>(T))
+    return arith::ConstantOp::create(E,
+                                     DenseElementsAttr::get(Vector, Element));
+  return arith::ConstantOp::create(E, Element);
+}
+
+Value laneNumbers(Emitter &E, Type Element, unsigned Lanes) {
+  SmallVector<Attribute> Numbers;
+  for (unsigned Lane = 0; Lane < Lanes; ++Lane)
+    Numbers.push_back(E.getIntegerAttr(Element, Lane));
+  return arith::ConstantOp::create(
+      E, DenseElementsAttr::get(VectorType::get(Lanes, Element), Numbers));
+}
+
+} // namespace
+
+Type shapedLike(Type Shape, Type Element) {
+  if (auto Vector = dyn_cast<VectorType>(Shape))
+    return Vector.clone(Element);
+  return Element;
+}
+
+Value Emitter::integer(Type T, int64_t Number) {
+  Type Element = getElementTypeOrSelf(T);
+  APInt Bits(Element.getIntOrFloatBitWidth(), Number, /*isSigned=*/true,
+             /*implicitTrunc=*/true);
+  return constantOf(*this, T, getIntegerAttr(Element, Bits));
+}
+
+Value Emitter::real(Type T, double Number) {
+  return constantOf(*this, T, getFloatAttr(getElementTypeOrSelf(T), Number));
+}
+
+Value Emitter::zero(Type T) {
+  return arith::ConstantOp::create(*this, getZeroAttr(T));
+}
+
+Value Emitter::slot(Operand Index) {
+  return SlotOp::create(*this, resolve(Index, getI64Type()));
+}
+
+Value Emitter::product(ValueRange Factors) {
+  Value Product = i64(1);
+  for (Value Factor : Factors)
+    Product = mul(Factor, Product);
+  return Product;
+}
+
+Value Emitter::compare(arith::CmpIPredicate Predicate, Value A, Operand B) {
+  return createOrFold<arith::CmpIOp>(Predicate, A, resolve(B, A.getType()));
+}
+
+Value Emitter::select(Value Condition, Value Then, Operand Else) {
+  return createOrFold<arith::SelectOp>(Condition, Then,
+                                       resolve(Else, Then.getType()));
+}
+
+Value Emitter::both(Value A, Value B) {
+  if (A && B)
+    return bitAnd(A, B);
+  return A ? A : B;
+}
+
+Value Emitter::resize(Value A, unsigned Bits) {
+  unsigned From = getElementTypeOrSelf(A).getIntOrFloatBitWidth();
+  Type To = shapedLike(A.getType(), getIntegerType(Bits));
+  if (From < Bits)
+    return createOrFold<arith::ExtUIOp>(To, A);
+  return From == Bits ? A : createOrFold<arith::TruncIOp>(To, A);
+}
+
+Value Emitter::bitcast(Value A, Type Element) {
+  return createOrFold<arith::BitcastOp>(shapedLike(A.getType(), Element), A);
+}
+
+Value Emitter::splat(Value A, unsigned Lanes) {
+  if (isa<VectorType>(A.getType()))
+    return A;
+  return createOrFold<vector::BroadcastOp>(VectorType::get(Lanes, A.getType()),
+                                           A);
+}
+
+Value Emitter::ramp(Value First, unsigned Lanes) {
+  return add(splat(First, Lanes), laneNumbers(*this, First.getType(), Lanes));
+}
+
+Value Emitter::firstLanes(Value Count, unsigned Lanes) {
+  // Narrow lanes, since SSE2 cannot compare 64-bit ones.
+  Value Limit = splat(resize(min(Count, Lanes), 32), Lanes);
+  return lt(laneNumbers(*this, getI32Type(), Lanes), Limit);
+}
+
+Value Emitter::maskBits(Value Mask) {
+  auto Lanes = cast<VectorType>(Mask.getType()).getNumElements();
+  Value Packed = vector::BitCastOp::create(
+      *this, VectorType::get(1, getIntegerType(Lanes)), Mask);
+  return vector::ExtractOp::create(*this, Packed, 0);
+}
+
+void Emitter::ifThen(Value Condition, function_ref<void()> Then) {
+  auto If = scf::IfOp::create(*this, Condition, /*withElseRegion=*/false);
+  InsertionGuard Guard(*this);
+  setInsertionPoint(If.thenYield());
+  Then();
+}
+
+Values Emitter::ifElse(Value Condition, Body Then, Body Else) {
+  auto Branch = [this](Body Fill) {
+    return [this, Fill](OpBuilder &, Location) {
+      scf::YieldOp::create(*this, Fill());
+    };
+  };
+  return scf::IfOp::create(*this, Condition, Branch(Then), Branch(Else))
+      .getResults();
+}
+
+Values Emitter::forLoop(Value Begin, Value End, Operand Step, ValueRange Inits,
+                        function_ref<Values(Value, ValueRange)> Trip) {
+  auto Fill = [&](OpBuilder &, Location, Value Index, ValueRange Carried) {
+    scf::YieldOp::create(*this, Trip(Index, Carried));
+  };
+  return scf::ForOp::create(*this, Begin, End, resolve(Step, Begin.getType()),
+                            Inits, Fill)
+      .getResults();
+}
+
+Values Emitter::whileLoop(ValueRange Inits,
+                          function_ref<Value(ValueRange)> Condition,
+                          function_ref<Values(ValueRange)> Trip) {
+  auto Loop = scf::WhileOp::create(*this, Inits.getTypes(), Inits,
+                                   ArrayRef<NamedAttribute>());
+  InsertionGuard Guard(*this);
+  ValueRange Tested = enterNewBlock(Loop.getBefore(), Inits.getTypes());
+  scf::ConditionOp::create(*this, Condition(Tested), Tested);
+  ValueRange Carried = enterNewBlock(Loop.getAfter(), Inits.getTypes());
+  scf::YieldOp::create(*this, Trip(Carried));
+  return Loop.getResults();
+}
+
+ParallelOp Emitter::parallel(Value Count, unsigned Lanes,
+                             function_ref<void(Value)> Iteration) {
+  auto Loop = ParallelOp::create(*this, Count);
+  if (Lanes)
+    Loop.setLanes(Lanes);
+  InsertionGuard Guard(*this);
+  setInsertionPointToStart(Loop.getBody());
+  Iteration(Loop.getIndex());
+  return Loop;
+}
+
+ValueRange Emitter::enterNewBlock(Region &Parent, TypeRange Types) {
+  SmallVector<Location> Places(Types.size(), getLoc());
+  return createBlock(&Parent, {}, Types, Places)->getArguments();
+}
+
+Values Emitter::inlineCopy(Block &Source, ValueRange Arguments) {
+  IRMapping Map;
+  Map.map(Source.getArguments(), Arguments);
+  for (Operation &Op : Source) {
+    if (Op.hasTrait<OpTrait::IsTerminator>())
+      return llvm::map_to_vector(Op.getOperands(), [&](Value Result) {
+        return Map.lookupOrDefault(Result);
+      });
+    clone(Op, Map);
+  }
+  return {};
+}
+
+} // namespace opkiln

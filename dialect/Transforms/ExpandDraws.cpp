@@ -1,0 +1,198 @@
+#include "dialect/Transforms/DrawElements.h"
+#include "dialect/Transforms/Passes.h"
+#include "dialect/Transforms/Uniformity.h"
+
+using namespace mlir;
+
+namespace opkiln {
+
+#define GEN_PASS_DEF_EXPANDDRAWS
+#include "dialect/Transforms/Passes.h.inc"
+
+namespace {
+
+/// Independent vectors of blocks in flight, to hide the multiplier's latency.
+constexpr unsigned VectorsInFlight = 2;
+
+Values emitBlock(Emitter &E, DrawOp Draw, Value Block, Value Attempt) {
+  auto Words =
+      PhiloxOp::create(E, Draw.getSeed(), Draw.getOffset(), Block, Attempt);
+  return E.inlineCopy(*Draw.getBody(), Words.getResults());
+}
+
+/// Computes a whole block, to keep one of its values.
+Value emitAlone(Emitter &E, DrawOp Draw) {
+  int64_t Width = Draw.getValuesPerBlock();
+  Value Element = Draw.getElement();
+  Values Candidates =
+      emitBlock(E, Draw, E.div(Element, Width), Draw.getAttempt());
+  Value Place = E.bitAnd(E.resize(Element, 32), Width - 1);
+  Value Chosen = Candidates[0];
+  for (int64_t I = 1; I < Width; ++I)
+    Chosen = E.select(E.eq(Place, I), Candidates[I], Chosen);
+  return Chosen;
+}
+
+/// A draw in the body of a `while` or `for` is a retry that few elements make.
+bool isWorthSharing(DrawOp Draw, ParallelOp Loop) {
+  for (Operation *Op = Draw; Op != Loop; Op = Op->getParentOp()) {
+    auto While = dyn_cast<scf::WhileOp>(Op->getParentOp());
+    if (isa<scf::ForOp>(Op->getParentOp()) ||
+        (While && Op->getParentRegion() == &While.getAfter()))
+      return false;
+  }
+  return isDefinedOutside(Loop, Draw.getSeed()) &&
+         isDefinedOutside(Loop, Draw.getOffset());
+}
+
+/// Whether the branches that are decided before the loop lead to a draw.
+Value emitIsReachable(Emitter &E, DrawOp Draw, ParallelOp Loop) {
+  Value Reachable = E.boolean(true);
+  for (Operation *Op = Draw; Op != Loop; Op = Op->getParentOp()) {
+    auto If = dyn_cast<scf::IfOp>(Op->getParentOp());
+    if (!If || !isDefinedOutside(Loop, If.getCondition()))
+      continue;
+    bool InThen = Op->getParentRegion() == &If.getThenRegion();
+    Reachable = E.both(Reachable, InThen ? If.getCondition()
+                                         : E.bitNot(If.getCondition()));
+  }
+  return Reachable;
+}
+
+/// Neighbouring elements whose first attempts are computed together.
+struct Chunk {
+  /// The first element, and its distance from the start of its widest block.
+  Value First, Skew;
+  Value Length;
+};
+
+class DrawSharer {
+public:
+  DrawSharer(ParallelOp Loop, const DrawElements &Elements)
+      : E(Loop), Loop(Loop), Elements(Elements) {
+    for (DrawOp Draw : collect<DrawOp>(Loop))
+      if (isWorthSharing(Draw, Loop)) {
+        Shared.push_back(Draw);
+        Widest = std::max<int64_t>(Widest, Draw.getValuesPerBlock());
+      }
+  }
+
+  /// A GPU thread's dense loop is one aligned chunk.
+  void shareInOneChunk() {
+    int64_t Size = *Loop.getLanes();
+    Value Zero = E.i64(0);
+    Chunk Only = {Elements.at(E, Zero), Zero, E.i64(Size)};
+    share(Only, allocate(Size),
+          [&](DrawOp Draw) { return Size / Draw.getValuesPerBlock(); });
+  }
+
+  void shareInChunks() {
+    int64_t BlockLanes = int64_t{*Loop.getLanes()} * VectorsInFlight;
+    int64_t Size = BlockLanes * Widest;
+    Values Arrays = allocate(Size);
+    Value Count = Loop.getCount();
+    auto HasMore = [&](ValueRange Done) { return E.lt(Done[0], Count); };
+    E.whileLoop(E.i64(0), HasMore, [&](ValueRange State) -> Values {
+      Value Done = State[0];
+      Chunk Next;
+      Next.First = Elements.at(E, Done);
+      Next.Skew = E.bitAnd(Next.First, Widest - 1);
+      Next.Length =
+          E.min(E.min(E.sub(Count, Done), E.sub(E.i64(Size), Next.Skew)),
+                Elements.countNeighbours(E, Done));
+      narrowLoop(Done, Next.Length);
+      share(Next, Arrays, [&](DrawOp) { return BlockLanes; });
+      return {E.add(Done, Next.Length)};
+    });
+  }
+
+private:
+  Values allocate(int64_t Size) {
+    return llvm::map_to_vector(Shared, [&](DrawOp Draw) -> Value {
+      return ScratchOp::create(
+          E, TensorType::get(E.getContext(), Draw.getType(), 1, 0), Size,
+          /*per_thread=*/true);
+    });
+  }
+
+  /// Moves the loop here, to run `Length` of its iterations from `Done` on.
+  void narrowLoop(Value Done, Value Length) {
+    Loop->moveBefore(E.getInsertionBlock(), E.getInsertionPoint());
+    Loop.getCountMutable().assign(Length);
+    OpBuilder::InsertionGuard Guard(E);
+    E.setInsertionPointToStart(Loop.getBody());
+    auto Shifted = arith::AddIOp::create(E, Done, Loop.getIndex());
+    Loop.getIndex().replaceAllUsesExcept(Shifted, Shifted);
+  }
+
+  void share(const Chunk &Part, ValueRange Arrays,
+             function_ref<int64_t(DrawOp)> GetBlockLanes) {
+    OpBuilder::InsertionGuard Guard(E);
+    E.setInsertionPointToStart(Loop.getBody());
+    Value Element = E.add(Part.First, Loop.getIndex());
+    Value Place = E.add(Part.Skew, Loop.getIndex());
+    Loop.walk([&](DrawOp Draw) { Draw.getElementMutable().assign(Element); });
+    for (PositionOp Position : collect<PositionOp>(Loop))
+      replaceOp(Position, Element);
+
+    for (auto [Draw, Array] : llvm::zip_equal(Shared, Arrays)) {
+      E.setInsertionPoint(Loop);
+      E.ifThen(emitIsReachable(E, Draw, Loop),
+               [&] { fill(Array, Draw, Part, GetBlockLanes(Draw)); });
+      E.setInsertionPoint(Draw);
+      auto Read = [&]() -> Values {
+        return {LoadOp::create(E, Draw.getType(), Array, Place, Value())};
+      };
+      auto Retry = [&]() -> Values { return {emitAlone(E, Draw)}; };
+      replaceOp(Draw, E.ifElse(E.eq(Draw.getAttempt(), 0), Read, Retry));
+    }
+  }
+
+  void fill(Value Array, DrawOp Draw, const Chunk &Part, int64_t BlockLanes) {
+    int64_t Width = Draw.getValuesPerBlock();
+    Value FirstBlock = E.div(E.sub(Part.First, Part.Skew), Width);
+    // The widest blocks of a chunk fill one vector, and so need no loop.
+    Value Blocks =
+        Width == Widest
+            ? E.i64(BlockLanes)
+            : E.roundUp(E.ceilDiv(E.add(Part.Length, Part.Skew), Width),
+                        BlockLanes);
+    auto EmitGroup = [&](Value Group) {
+      Values Drawn =
+          emitBlock(E, Draw, E.add(FirstBlock, Group), E.zero(E.getI32Type()));
+      StoreGroupOp::create(E, Drawn, Array, Group);
+    };
+    if (BlockLanes == 1)
+      EmitGroup(E.i64(0));
+    else
+      E.parallel(Blocks, BlockLanes, EmitGroup).setDense(true);
+  }
+
+  Emitter E;
+  ParallelOp Loop;
+  DrawElements Elements;
+  SmallVector<DrawOp> Shared;
+  int64_t Widest = 1;
+};
+
+struct ExpandDraws : impl::ExpandDrawsBase<ExpandDraws> {
+  void runOnOperation() override {
+    for (ParallelOp Loop : collect<ParallelOp>(getOperation())) {
+      if (!Loop.getLanes())
+        continue;
+      Emitter E(Loop);
+      std::optional<DrawElements> Elements = DrawElements::find(E, Loop);
+      if (Elements && Loop.getDense())
+        DrawSharer(Loop, *Elements).shareInOneChunk();
+      else if (Elements)
+        DrawSharer(Loop, *Elements).shareInChunks();
+    }
+    for (DrawOp Draw : collect<DrawOp>(getOperation())) {
+      Emitter E(Draw);
+      replaceOp(Draw, emitAlone(E, Draw));
+    }
+  }
+};
+
+} // namespace
+} // namespace opkiln

@@ -1,0 +1,273 @@
+#include "dialect/Transforms/Passes.h"
+#include "dialect/Transforms/View.h"
+
+using namespace mlir;
+
+namespace opkiln {
+
+#define GEN_PASS_DEF_LOWERACCESSES
+#include "dialect/Transforms/Passes.h.inc"
+
+namespace {
+
+constexpr unsigned CacheLine = 64;
+
+/// Lowers one op, and returns the values that replace its results.
+class AccessLowering {
+public:
+  AccessLowering(Operation *Op, const DenseMap<Value, Value> &Arrays, bool GPU)
+      : E(Op), Arrays(Arrays), GPU(GPU) {}
+
+  Values lower(DTypeOp Op) { return {view(Op.getTensor()).dtype()}; }
+
+  Values lower(IsDenseOp Op) {
+    return {view(Op.getTensor()).isDense(Op.getAlong(), Op.getMultiple())};
+  }
+
+  Values lower(PositionOp Op) {
+    Value Offset =
+        emitDimensionOffset(E, Op.getFlat(), E.slot(OPKILN_SLOT_SHARD_STRIDE),
+                            E.slot(OPKILN_SLOT_SHARD_NEST));
+    return {E.add(E.slot(OPKILN_SLOT_SHARD_ORIGIN), Offset)};
+  }
+
+  Values lower(RngStateOp) {
+    auto ByValue = [&]() -> Values {
+      return {E.slot(OPKILN_SLOT_SEED), E.slot(OPKILN_SLOT_OFFSET)};
+    };
+    if (!GPU)
+      return ByValue();
+    Value Address = E.slot(OPKILN_SLOT_RNG);
+    return E.ifElse(E.eq(Address, 0), ByValue, [&]() -> Values {
+      Value State =
+          LLVM::IntToPtrOp::create(E, getPointerType(E, GlobalSpace), Address);
+      return {loadWord(E, State, E.i64(0)), loadWord(E, State, E.i64(1))};
+    });
+  }
+
+  Values lower(LoadOp Op) {
+    return guarded(Op.getGuard(), Op.getType(), [&]() -> Values {
+      return {loadOne(Op.getTensor(), Op.getIndices())};
+    });
+  }
+
+  Values lower(StoreOp Op) {
+    return guarded(Op.getGuard(), {}, [&] {
+      return storeOne(Op.getTensor(), Op.getIndices(), Op.getValue());
+    });
+  }
+
+  Values lower(LoadLanesOp Op) {
+    VectorType Lanes = Op.getType();
+    auto AtOnce = [&](const Storage &Stored, Value Address) -> Values {
+      return {Stored.decode(E, loadLanes(Op, Stored, Address))};
+    };
+    auto OneLane = [&](Value Lane, ValueRange Indices,
+                       ValueRange Sofar) -> Values {
+      return {LLVM::InsertElementOp::create(
+          E, Sofar[0], loadOne(Op.getTensor(), Indices), Lane)};
+    };
+    return accessLanes(Op, Lanes, E.zero(Lanes), AtOnce, OneLane);
+  }
+
+  Values lower(StoreLanesOp Op) {
+    auto AtOnce = [&](const Storage &Stored, Value Address) -> Values {
+      storeLanes(Op, Stored, Address);
+      return {};
+    };
+    auto OneLane = [&](Value Lane, ValueRange Indices, ValueRange) {
+      return storeOne(Op.getTensor(), Indices, extract(Op.getValue(), Lane));
+    };
+    return accessLanes(Op, Op.getValue().getType(), {}, AtOnce, OneLane);
+  }
+
+  Values lower(PrefetchOp Op) {
+    // The hardware takes over within a longer row.
+    constexpr int64_t MostBytes = 1024;
+    View Tensor = view(Op.getTensor());
+    Value Offset = Tensor.denseOffset(Op.getIndices(), std::nullopt);
+    return Tensor.forEachStorage([&](const Storage &Stored) {
+      Value Row = addressOf(E, Tensor.base(), Stored.getType(), Offset);
+      Value Last =
+          E.min(E.sub(E.mul(Op.getCount(), Stored.getBytes()), 1), MostBytes);
+      auto FetchLine = [&](Value Byte, ValueRange) {
+        LLVM::Prefetch::create(
+            E, addressOf(E, Row, E.getI8Type(), E.min(Byte, Last)),
+            /*rw=*/0U, /*hint=*/3U, /*cache=*/1U);
+        return Values();
+      };
+      return E.forLoop(E.i64(0), E.add(Last, CacheLine), CacheLine, {},
+                       FetchLine);
+    });
+  }
+
+private:
+  View view(Value Tensor) { return {E, Tensor, Arrays.lookup(Tensor), GPU}; }
+
+  /// The CPU takes data at any address; the runtime refuses that for a GPU.
+  unsigned getAlignment(const Storage &Stored) const {
+    return GPU ? Stored.getBytes() : 1;
+  }
+
+  Values guarded(Value Guard, TypeRange Results, Emitter::Body Access) {
+    if (!Guard)
+      return Access();
+    return E.ifElse(Guard, Access, [&] { return E.zeros(Results); });
+  }
+
+  Values accessOne(Value Tensor, ValueRange Indices,
+                   function_ref<Values(const Storage &, Value)> Access) {
+    View Viewed = view(Tensor);
+    Value Offset = Viewed.offset(Indices);
+    return Viewed.forEachStorage([&](const Storage &Stored) {
+      return Access(Stored,
+                    addressOf(E, Viewed.base(), Stored.getType(), Offset));
+    });
+  }
+
+  Value loadOne(Value Tensor, ValueRange Indices) {
+    return accessOne(Tensor, Indices,
+                     [&](const Storage &Stored, Value Address) -> Values {
+                       return {Stored.decode(
+                           E, LLVM::LoadOp::create(E, Stored.getType(), Address,
+                                                   getAlignment(Stored)))};
+                     })[0];
+  }
+
+  Values storeOne(Value Tensor, ValueRange Indices, Value Element) {
+    return accessOne(Tensor, Indices,
+                     [&](const Storage &Stored, Value Address) {
+                       LLVM::StoreOp::create(E, Stored.encode(E, Element),
+                                             Address, getAlignment(Stored));
+                       return Values();
+                     });
+  }
+
+  Value extract(Value V, Value Lane) {
+    if (!isa<VectorType>(V.getType()))
+      return V;
+    return LLVM::ExtractElementOp::create(E, V, Lane);
+  }
+
+  /// Takes all lanes at once where the layout allows, and otherwise one by one.
+  template <typename LanesOp>
+  Values
+  accessLanes(LanesOp Op, VectorType Shape, ValueRange Inits,
+              function_ref<Values(const Storage &, Value)> AtOnce,
+              function_ref<Values(Value, ValueRange, ValueRange)> OneLane) {
+    View Tensor = view(Op.getTensor());
+    int64_t Lanes = Shape.getNumElements();
+    std::optional<unsigned> Along = Op.getAlong();
+    auto Together = [&] {
+      Value Offset = Tensor.denseOffset(Op.getIndices(), Along);
+      return Tensor.forEachStorage([&](const Storage &Stored) {
+        return AtOnce(Stored,
+                      addressOf(E, Tensor.base(), Stored.getType(),
+                                Along ? Offset : E.splat(Offset, Lanes)));
+      });
+    };
+    if (Op.getDense())
+      return Together();
+
+    auto Apart = [&] {
+      Value Active =
+          Op.getMask() ? E.resize(E.maskBits(Op.getMask()), 64) : E.i64(-1);
+      auto VisitLane = [&](Value Lane, ValueRange Sofar) {
+        auto Access = [&] {
+          Values Indices =
+              llvm::map_to_vector(Op.getIndices(), [&](Value Index) {
+                return extract(Index, Lane);
+              });
+          if (Along)
+            Indices[*Along] = E.add(Indices[*Along], Lane);
+          return OneLane(Lane, Indices, Sofar);
+        };
+        return E.ifElse(E.resize(E.shr(Active, Lane), 1), Access,
+                        [&] { return Values(Sofar); });
+      };
+      return E.forLoop(E.i64(0), E.i64(Lanes), 1, Inits, VisitLane);
+    };
+    Value Dense = Tensor.isDense(Along);
+    if (matchPattern(Dense, m_One()))
+      return Together();
+    return E.ifElse(likely(E, Dense), Together, Apart);
+  }
+
+  template <typename LanesOp>
+  unsigned getAlignment(LanesOp Op, const Storage &Stored,
+                        VectorType Shape) const {
+    return Op.getAligned() ? Stored.getBytes() * Shape.getNumElements()
+                           : getAlignment(Stored);
+  }
+
+  Value maskOrAll(Value Mask, VectorType Shape) {
+    return Mask ? Mask : E.splat(E.boolean(true), Shape.getNumElements());
+  }
+
+  Value loadLanes(LoadLanesOp Op, const Storage &Stored, Value Address) {
+    VectorType Raw = Op.getType().clone(Stored.getType());
+    unsigned Alignment = getAlignment(Op, Stored, Raw);
+    if (!Op.getAlong())
+      return LLVM::masked_gather::create(E, Raw, Address,
+                                         maskOrAll(Op.getMask(), Raw),
+                                         E.zero(Raw), Alignment);
+    if (Op.getMask())
+      return LLVM::MaskedLoadOp::create(E, Raw, Address, Op.getMask(),
+                                        E.zero(Raw), Alignment,
+                                        /*nontemporal=*/false);
+    return LLVM::LoadOp::create(E, Raw, Address, Alignment);
+  }
+
+  void storeLanes(StoreLanesOp Op, const Storage &Stored, Value Address) {
+    VectorType Shape = Op.getValue().getType();
+    Value Raw = Stored.encode(E, Op.getValue());
+    unsigned Alignment = getAlignment(Op, Stored, Shape);
+    if (!Op.getAlong())
+      LLVM::masked_scatter::create(E, Raw, Address,
+                                   maskOrAll(Op.getMask(), Shape), Alignment);
+    else if (Op.getMask())
+      LLVM::MaskedStoreOp::create(E, Raw, Address, Op.getMask(), Alignment);
+    else
+      LLVM::StoreOp::create(E, Raw, Address, Alignment);
+  }
+
+  Emitter E;
+  const DenseMap<Value, Value> &Arrays;
+  bool GPU;
+};
+
+/// On a GPU, the arrays of a whole tile go to shared memory.
+Value allocate(ScratchOp Scratch, bool GPU) {
+  Emitter E(Scratch);
+  bool IsShared = GPU && !Scratch.getPerThread();
+  Storage Stored(Scratch.getType().getElementType(), OPKILN_DTYPE_UNKNOWN);
+  Type Array = LLVM::LLVMArrayType::get(Stored.getType(), Scratch.getSize());
+  return LLVM::AllocaOp::create(E,
+                                getPointerType(E, IsShared ? SharedSpace : 0),
+                                Array, E.i64(1), CacheLine);
+}
+
+struct LowerAccesses : impl::LowerAccessesBase<LowerAccesses> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    DenseMap<Value, Value> Arrays;
+    for (ScratchOp Scratch : collect<ScratchOp>(getOperation()))
+      Arrays[Scratch] = allocate(Scratch, GPU);
+
+    getOperation().walk([&](Operation *Op) {
+      llvm::TypeSwitch<Operation *>(Op)
+          .Case<DTypeOp, IsDenseOp, PositionOp, RngStateOp, LoadOp, StoreOp,
+                LoadLanesOp, StoreLanesOp, PrefetchOp>([&](auto Typed) {
+            replaceOp(Op, AccessLowering(Op, Arrays, GPU).lower(Typed));
+          });
+    });
+    getOperation().walk([](Operation *Op) {
+      if (isa<ScratchOp, SliceOp>(Op))
+        Op->erase();
+    });
+  }
+};
+
+} // namespace
+} // namespace opkiln

@@ -1,0 +1,178 @@
+#include "dialect/Transforms/Frame.h"
+#include "dialect/Transforms/Passes.h"
+
+#include "mlir/Transforms/RegionUtils.h"
+
+using namespace mlir;
+
+namespace opkiln {
+
+#define GEN_PASS_DEF_OUTLINEKERNELS
+#include "dialect/Transforms/Passes.h.inc"
+
+namespace {
+
+/// What the runtime may need for one tensor's nests and its part of a note.
+constexpr int64_t PoolSlotsPerTensor = (3 * OPKILN_MAX_RANK) + 4;
+
+Value toWord(Emitter &E, Value Scalar) {
+  unsigned Bits = Scalar.getType().getIntOrFloatBitWidth();
+  return E.resize(E.bitcast(Scalar, E.getIntegerType(Bits)), 64);
+}
+
+Value fromWord(Emitter &E, Value Word, Type T) {
+  return E.bitcast(E.resize(Word, T.getIntOrFloatBitWidth()), T);
+}
+
+void storeSlot(Emitter &E, int64_t Slot, Value Scalar) {
+  Value Frame = FrameOp::create(E, getPointerType(E));
+  LLVM::StoreOp::create(E, toWord(E, Scalar),
+                        addressOfWord(E, Frame, E.i64(Slot)));
+}
+
+/// Points a function's uses of the frame at its first argument, and moves its
+/// arrays to the entry, where LLVM gives them fixed places.
+void finishFunction(func::FuncOp Function) {
+  Value Frame = Function.getArgument(0);
+  for (SlotOp Slot : collect<SlotOp>(Function)) {
+    Emitter E(Slot);
+    replaceOp(Slot, loadWord(E, Frame, Slot.getIndex()));
+  }
+  for (FrameOp Use : collect<FrameOp>(Function))
+    replaceOp(Use, Frame);
+  for (LLVM::AllocaOp Array : collect<LLVM::AllocaOp>(Function)) {
+    Array->moveBefore(&Function.front(), Function.front().begin());
+    Array.getArraySizeMutable().assign(Emitter(Array).i64(1));
+  }
+}
+
+class Outliner {
+public:
+  explicit Outliner(OperatorOp Operator)
+      : Operator(Operator), Body(*Operator.getBody()),
+        NextSlot(getArgumentSlot(Body, Body.getNumArguments())) {}
+
+  LogicalResult run() {
+    Emitter E(Operator);
+    SmallVector<Attribute> Kernels;
+    SmallVector<int32_t> TilesSlots;
+    bool CanFail = false;
+    for (KernelOp Kernel : collect<KernelOp>(Operator)) {
+      CanFail |= Kernel->hasAttr(CanFailAttr);
+      TilesSlots.push_back(
+          static_cast<int32_t>(getSlot(Kernel.getTiles(), Kernel)));
+      Kernels.push_back(
+          outlineKernel(Kernel, "_kernel" + Twine(Kernels.size())));
+    }
+    if (NextSlot >= OPKILN_MAX_SLOTS)
+      return Operator.emitError()
+             << "the operator needs " << NextSlot
+             << " scalars, but a call holds under " << int{OPKILN_MAX_SLOTS};
+
+    int64_t Tensors =
+        llvm::count_if(Body.getArgumentTypes(), llvm::IsaPred<TensorType>);
+    int64_t NumSlots = std::min<int64_t>(
+        NextSlot + (PoolSlotsPerTensor * (Tensors + 1)), OPKILN_MAX_SLOTS);
+    PlanOp::create(E, outlineHost(), E.getArrayAttr(Kernels), TilesSlots,
+                   NextSlot, NumSlots, CanFail);
+    Operator.erase();
+    return success();
+  }
+
+private:
+  /// The slot of a host value. One that is new is written before `Kernel`.
+  int64_t getSlot(Value Scalar, KernelOp Kernel) {
+    if (auto Argument = dyn_cast<BlockArgument>(Scalar))
+      return getArgumentSlot(Body, Argument.getArgNumber());
+    auto [Entry, IsNew] = Locals.try_emplace(Scalar, NextSlot);
+    if (IsNew) {
+      Emitter E(Kernel);
+      storeSlot(E, NextSlot++, Scalar);
+    }
+    return Entry->second;
+  }
+
+  func::FuncOp addFunction(Emitter &E, const Twine &Suffix, size_t Counters) {
+    SmallVector<Type> Inputs(1 + Counters, E.getI64Type());
+    Inputs[0] = getPointerType(E);
+    auto Function =
+        func::FuncOp::create(E, (Operator.getSymName() + Suffix).str(),
+                             E.getFunctionType(Inputs, {}));
+    // So that stores to tensors never make a loop reload the frame.
+    Function.setArgAttr(0, LLVM::LLVMDialect::getNoAliasAttrName(),
+                        E.getUnitAttr());
+    Function.setArgAttr(0, LLVM::LLVMDialect::getDereferenceableAttrName(),
+                        E.getI64IntegerAttr(NextSlot * 8));
+    E.setInsertionPointToStart(Function.addEntryBlock());
+    E.setInsertionPoint(func::ReturnOp::create(E));
+    return Function;
+  }
+
+  /// Makes `kernel(frame, first_tile, end_tile)`.
+  FlatSymbolRefAttr outlineKernel(KernelOp Kernel, const Twine &Suffix) {
+    llvm::SetVector<Value> Captured;
+    getUsedValuesDefinedAbove(Kernel.getRegion(), Captured);
+    Emitter AtTop(Kernel);
+    AtTop.setInsertionPointToStart(Kernel.getBody());
+    for (Value Outer : Captured) {
+      Operation *Source = Outer.getDefiningOp();
+      Value Inner =
+          Source && (matchPattern(Outer, m_Constant()) || isa<FrameOp>(Source))
+              ? AtTop.clone(*Source)->getResult(0)
+              : fromWord(AtTop, AtTop.slot(getSlot(Outer, Kernel)),
+                         Outer.getType());
+      replaceAllUsesInRegionWith(Outer, Inner, Kernel.getRegion());
+    }
+
+    Emitter E(Operator);
+    func::FuncOp Function = addFunction(E, Suffix, 2);
+    if (Kernel.getCold())
+      Function->setAttr("passthrough", E.getStrArrayAttr({"cold", "optsize"}));
+    E.forLoop(Function.getArgument(1), Function.getArgument(2), 1, {},
+              [&](Value Tile, ValueRange) {
+                return E.inlineCopy(*Kernel.getBody(), Tile);
+              });
+    finishFunction(Function);
+    Kernel.erase();
+    return FlatSymbolRefAttr::get(Function);
+  }
+
+  /// Makes `prepare(frame)` of what the kernels have left.
+  StringRef outlineHost() {
+    for (ReserveOp Reserve : collect<ReserveOp>(Operator)) {
+      Emitter E(Reserve);
+      storeSlot(E, OPKILN_SLOT_WORKSPACE_SIZE, Reserve.getBytes());
+      Reserve.erase();
+    }
+    Emitter E(Operator);
+    func::FuncOp Function = addFunction(E, "_prepare", 0);
+    storeSlot(E, OPKILN_SLOT_WORKSPACE_SIZE, E.i64(0));
+    Values Arguments;
+    for (BlockArgument Argument : Body.getArguments())
+      Arguments.push_back(
+          Argument.use_empty()
+              ? Argument
+              : fromWord(E,
+                         E.slot(getArgumentSlot(Body, Argument.getArgNumber())),
+                         Argument.getType()));
+    E.inlineCopy(Body, Arguments);
+    finishFunction(Function);
+    return Function.getSymName();
+  }
+
+  OperatorOp Operator;
+  Block &Body;
+  int64_t NextSlot;
+  DenseMap<Value, int64_t> Locals;
+};
+
+struct OutlineKernels : impl::OutlineKernelsBase<OutlineKernels> {
+  void runOnOperation() override {
+    for (OperatorOp Operator : collect<OperatorOp>(getOperation()))
+      if (failed(Outliner(Operator).run()))
+        return signalPassFailure();
+  }
+};
+
+} // namespace
+} // namespace opkiln

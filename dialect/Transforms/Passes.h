@@ -1,0 +1,53 @@
+// The passes that every back end shares. Passes.td describes them.
+#ifndef OPKILN_DIALECT_TRANSFORMS_PASSES_H
+#define OPKILN_DIALECT_TRANSFORMS_PASSES_H
+
+#include "dialect/IR/Ops.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+
+namespace opkiln {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "dialect/Transforms/Passes.h.inc"
+
+inline void addCleanup(mlir::OpPassManager &Passes) {
+  Passes.addPass(mlir::createCanonicalizerPass());
+  Passes.addPass(mlir::createCSEPass());
+}
+
+/// The threads of every GPU block.
+constexpr int64_t BlockThreads = 256;
+
+/// The address spaces of a GPU's global and shared memory.
+constexpr unsigned GlobalSpace = 1;
+constexpr unsigned SharedSpace = 3;
+
+/// The function that `--lower-checks` adds.
+constexpr llvm::StringLiteral RecorderName = "record_failure";
+
+/// Marks the kernels that `--lower-checks` found a check in.
+constexpr llvm::StringLiteral CanFailAttr = "can_fail";
+
+/// The ops of one kind below `Root`, outermost first, to change at leisure.
+template <typename OpT> llvm::SmallVector<OpT> collect(mlir::Operation *Root) {
+  llvm::SmallVector<OpT> Found;
+  Root->walk<mlir::WalkOrder::PreOrder>([&](OpT Op) { Found.push_back(Op); });
+  return Found;
+}
+
+inline void replaceOp(mlir::Operation *Op, mlir::ValueRange Replacements) {
+  Op->replaceAllUsesWith(Replacements);
+  Op->erase();
+}
+
+} // namespace opkiln
+
+#endif // OPKILN_DIALECT_TRANSFORMS_PASSES_H

@@ -1,0 +1,136 @@
+include "mlir/Pass/PassBase.td"
+
+class OpkilnPass<string flag> : Pass<flag, "::mlir::ModuleOp"> {
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::func::FuncDialect",
+                           "::mlir::LLVM::LLVMDialect",
+                           "::mlir::math::MathDialect",
+                           "::mlir::scf::SCFDialect",
+                           "::mlir::vector::VectorDialect"];
+}
+
+def GPUOption : Option<"GPU", "gpu", "bool", "false", "Compile for a GPU">;
+
+def GuardEmptyMaps : OpkilnPass<"guard-empty-maps"> {
+  let summary = "Check tensor values that an empty map would never visit";
+  let description = [{
+    Needs maps. Where a check on loaded values uses only some of a map's
+    indices, adds a cold map over those alone. It holds the checks but no store,
+    and is empty unless the original is.
+  }];
+}
+
+def PlanWorkspace : OpkilnPass<"plan-workspace"> {
+  let summary = "Place temporaries in the workspace";
+  let description = [{
+    Turns each `temporary` into a `slice`, and adds one `reserve`. Temporaries
+    that are never live together share their bytes.
+  }];
+}
+
+def TileMaps : OpkilnPass<"tile-maps"> {
+  let summary = "Turn maps into kernels";
+  let description = [{
+    Leaves no map, and marks with `lanes` each loop to vectorise. On the CPU a
+    tile walks the rows of a run of elements. On a GPU each thread takes a few
+    neighbours. Where the last dimension is a group, a second kernel serves an
+    extent of 1 by running along the dimension before it.
+  }];
+  let options = [GPUOption,
+                 Option<"Lanes", "lanes", "unsigned", "8", "Lanes on the CPU">];
+}
+
+def HoistUniform : OpkilnPass<"hoist-uniform"> {
+  let summary = "Compute each value in the outermost place that knows its inputs";
+  let description = [{
+    Needs kernels. Moves pure ops out of loops, also from inside branches. For a
+    GPU they go on out to the host, which passes the results by value. Checks,
+    and loads of tensors that a kernel never writes, leave parallel loops.
+  }];
+  let options = [GPUOption];
+}
+
+def PrefetchRows : OpkilnPass<"prefetch-rows"> {
+  let summary = "Fetch gathered rows a few rows ahead";
+  let description = [{
+    Needs maps. Where the row that a map reads depends on loaded values, repeats
+    that computation for a later row, and adds a `prefetch` of it.
+  }];
+}
+
+def SplitDenseLoops : OpkilnPass<"split-dense-loops"> {
+  let summary = "Give loops a version for whole vectors of plain layouts";
+  let description = [{
+    Splits a loop with `lanes` into a `dense` loop, which needs neither masks
+    nor tests of layout, and a loop for the rest. On the CPU, long bodies stay
+    whole. On a GPU the dense loop also has aligned accesses and whole blocks of
+    draws, and the rest is a scalar loop.
+  }];
+  let options = [GPUOption];
+}
+
+def ExpandDraws : OpkilnPass<"expand-draws"> {
+  let summary = "Turn draws into Philox blocks, shared among neighbours";
+  let description = [{
+    Needs kernels after `--hoist-uniform`, and leaves no draw. A loop with
+    `lanes` is cut into chunks. For each chunk, a loop over blocks puts the
+    values of first attempts in a scratch array, which the elements then read.
+    Any other draw computes a block for its element alone.
+  }];
+}
+
+def ExpandPhilox : OpkilnPass<"expand-philox"> {
+  let summary = "Turn Philox blocks into integer arithmetic";
+  let description = [{
+    On the CPU each word stays in the low half of an `i64`, where the vector
+    multiplier takes it. On a GPU the words are `i32`.
+  }];
+  let options = [GPUOption];
+}
+
+def Vectorize : OpkilnPass<"vectorize"> {
+  let summary = "Run the iterations of loops across vector lanes";
+  let description = [{
+    Needs no draw, no Philox block and no `scf.for` in loops with `lanes`, and
+    leaves no such loop. Values that all lanes share stay scalar. Branches and
+    loops on which lanes disagree run under masks.
+  }];
+  let options = [GPUOption];
+}
+
+def LowerAccesses : OpkilnPass<"lower-accesses"> {
+  let summary = "Turn tensor accesses into addresses and conversions";
+  let description = [{
+    Needs no parallel loop and no collective, and leaves no use of a tensor.
+    Layout and dtype become branches on the frame's slots.
+  }];
+  let options = [GPUOption];
+}
+
+def LowerChecks : OpkilnPass<"lower-checks"> {
+  let summary = "Turn checks into calls that record the earliest failure";
+  let description = [{
+    Leaves no check, and marks each kernel that had one with `can_fail`.
+  }];
+}
+
+def OutlineKernels : OpkilnPass<"outline-kernels"> {
+  let summary = "Split operators into host functions, kernels and plans";
+  let description = [{
+    Needs accesses and checks lowered. Leaves functions of the frame, and one
+    `plan` for each operator. Host values reach kernels through local slots.
+  }];
+}
+
+def LegalizeArithmetic : Pass<"legalize-arithmetic"> {
+  let summary = "Keep arithmetic exact, and free of library calls";
+  let description = [{
+    Leaves no `math` op and no conversion that LLVM would give to a helper
+    library. It skips nested modules, whose target may differ.
+  }];
+  let options = [Option<"Baseline", "baseline", "bool", "false",
+                        "The processor has no fma, floor or float16">];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::LLVM::LLVMDialect",
+                           "::mlir::vector::VectorDialect"];
+}

@@ -1,0 +1,93 @@
+#include "dialect/Transforms/DrawElements.h"
+#include "dialect/Transforms/Passes.h"
+#include "dialect/Transforms/Uniformity.h"
+
+using namespace mlir;
+
+namespace opkiln {
+
+#define GEN_PASS_DEF_SPLITDENSELOOPS
+#include "dialect/Transforms/Passes.h.inc"
+
+namespace {
+
+/// Beside a longer body, masks and tests of layout cost too little to justify a
+/// second copy.
+constexpr int64_t LongestBody = 600;
+
+/// Whether the tensors that a loop steps through have plain layouts.
+Value emitAreDense(Emitter &E, ParallelOp Loop, bool Aligned) {
+  Uniformity Spreads(Loop);
+  Value Dense = E.boolean(true);
+  auto Require = [&](auto Access) {
+    if (Access.getTensor().template getDefiningOp<ScratchOp>())
+      return;
+    auto Test = IsDenseOp::create(E, Access.getTensor(), nullptr, nullptr);
+    if (auto Along = Spreads.findContiguous(Access.getIndices())) {
+      Test.setAlong(*Along);
+      if (Aligned &&
+          startsAtMultiple(Access.getIndices()[*Along], *Loop.getLanes()))
+        Test.setMultiple(Loop.getLanes());
+    }
+    Dense = E.both(Test, Dense);
+  };
+  Loop.walk([&](LoadOp Load) { Require(Load); });
+  Loop.walk([&](StoreOp Store) { Require(Store); });
+  return Dense;
+}
+
+void addDenseLoop(Emitter &E, ParallelOp Loop, Value Count) {
+  E.parallel(Count, *Loop.getLanes(), [&](Value Index) {
+     E.inlineCopy(*Loop.getBody(), Index);
+   }).setDense(true);
+}
+
+void splitForCPU(ParallelOp Loop) {
+  if (estimateCost(*Loop.getBody()) > LongestBody)
+    return;
+  Emitter E(Loop);
+  Value Count = E.max(Loop.getCount(), 0);
+  Value Whole = E.select(emitAreDense(E, Loop, /*Aligned=*/false),
+                         E.roundDown(Count, *Loop.getLanes()), 0);
+  addDenseLoop(E, Loop, Whole);
+  E.parallel(E.sub(Count, Whole), *Loop.getLanes(), [&](Value Index) {
+    E.inlineCopy(*Loop.getBody(), E.add(Whole, Index));
+  });
+  Loop.erase();
+}
+
+/// A thread's loop has at most one vector of iterations.
+void splitForGPU(ParallelOp Loop) {
+  Emitter E(Loop);
+  int64_t Lanes = *Loop.getLanes();
+  Value Dense = E.both(emitAreDense(E, Loop, /*Aligned=*/true),
+                       E.eq(Loop.getCount(), Lanes));
+  if (std::optional<DrawElements> Elements = DrawElements::find(E, Loop))
+    Dense = E.both(Dense, Elements->areAligned(E, Lanes));
+
+  auto AllAtOnce = [&]() -> Values {
+    addDenseLoop(E, Loop, E.i64(Lanes));
+    return {};
+  };
+  auto OneByOne = [&] {
+    return E.forLoop(E.i64(0), Loop.getCount(), 1, {},
+                     [&](Value Index, ValueRange) {
+                       return E.inlineCopy(*Loop.getBody(), Index);
+                     });
+  };
+  E.ifElse(Dense, AllAtOnce, OneByOne);
+  Loop.erase();
+}
+
+struct SplitDenseLoops : impl::SplitDenseLoopsBase<SplitDenseLoops> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    for (ParallelOp Loop : collect<ParallelOp>(getOperation()))
+      if (Loop.getLanes() && !Loop.getDense())
+        GPU ? splitForGPU(Loop) : splitForCPU(Loop);
+  }
+};
+
+} // namespace
+} // namespace opkiln

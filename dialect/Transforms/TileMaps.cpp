@@ -1,0 +1,198 @@
+#include "dialect/Transforms/Emitter.h"
+#include "dialect/Transforms/Passes.h"
+#include "dialect/Transforms/Uniformity.h"
+
+using namespace mlir;
+
+namespace opkiln {
+
+#define GEN_PASS_DEF_TILEMAPS
+#include "dialect/Transforms/Passes.h.inc"
+
+namespace {
+
+/// Division by a host value without a divide instruction, which GPUs lack.
+/// Exact for dividends under 2^63 (Granlund and Montgomery's method).
+class Divider {
+public:
+  Divider(Emitter &E, Value Extent) : Divisor(E.max(Extent, 1)) {
+    Shift = E.sub(E.i64(64),
+                  math::CountLeadingZerosOp::create(E, E.sub(Divisor, 1)));
+    Value Power = E.shl(E.integer(E.getIntegerType(128), 1),
+                        E.resize(E.add(Shift, 63), 128));
+    Factor = E.add(E.resize(E.div(Power, E.resize(Divisor, 128)), 64), 1);
+  }
+
+  std::pair<Value, Value> divide(Emitter &E, Value Dividend) const {
+    Value High =
+        arith::MulUIExtendedOp::create(E, E.shl(Dividend, 1), Factor).getHigh();
+    Value Quotient = E.shr(High, Shift);
+    return {Quotient, E.sub(Dividend, E.mul(Quotient, Divisor))};
+  }
+
+private:
+  Value Divisor, Shift, Factor;
+};
+
+/// Builds one kernel of a map. Its lanes run along the last of `Extents`; any
+/// further dimensions of the map have extent 1.
+class MapTiler {
+public:
+  MapTiler(MapOp Map, ValueRange Extents, Value Enabled)
+      : E(Map), Map(Map), Extents(Extents), Enabled(Enabled) {
+    if (this->Extents.empty())
+      this->Extents.push_back(E.i64(1));
+  }
+
+  void tileForCPU(unsigned Lanes) {
+    // About ten microseconds of work, which pays for waking a thread.
+    int64_t Size = std::clamp<int64_t>(
+        llvm::bit_floor(uint64_t{1 << 20} / (estimateCost(*Map.getBody()) + 1)),
+        1 << 10, 1 << 15);
+    auto [Begin, Count] = beginKernel(E.product(Extents), Size);
+    if (Extents.size() == 1)
+      emitRow({Begin}, Begin, Count, Lanes);
+    else
+      emitRows(Begin, Count, Lanes);
+  }
+
+  void tileForGPU(unsigned Lanes) {
+    constexpr int64_t RowsPerThread = 4;
+    Value RowSize = Extents.back();
+    Values Grid = Extents;
+    Grid.back() = E.ceilDiv(RowSize, Lanes);
+    SmallVector<Divider> Dividers;
+    for (Value Extent : ArrayRef(Grid).drop_front())
+      Dividers.emplace_back(E, Extent);
+
+    auto [Begin, Count] =
+        beginKernel(E.product(Grid), BlockThreads * RowsPerThread);
+    E.parallel(Count, 0, [&](Value Item) {
+      Values Indices(Grid.size());
+      Indices[0] = E.add(Begin, Item);
+      Value Row = E.i64(0);
+      for (size_t D = Grid.size() - 1; D > 0; --D) {
+        std::tie(Indices[0], Indices[D]) =
+            Dividers[D - 1].divide(E, Indices[0]);
+        if (D == Grid.size() - 1)
+          Row = Indices[0];
+      }
+      Value First = Indices.back() = E.mul(Indices.back(), Lanes);
+      emitRow(Indices, E.add(E.mul(Row, RowSize), First),
+              E.min(E.sub(RowSize, First), Lanes), Lanes);
+    });
+  }
+
+private:
+  /// Enters a kernel over `Items`, and returns its tile's first item and count.
+  std::pair<Value, Value> beginKernel(Value Items, int64_t TileSize) {
+    auto Kernel =
+        KernelOp::create(E, E.select(Enabled, E.ceilDiv(Items, TileSize), 0));
+    Kernel.setCold(Map.getCold());
+    E.setInsertionPointToStart(Kernel.getBody());
+    Value Begin = E.mul(Kernel.getTile(), TileSize);
+    return {Begin, E.min(E.sub(Items, Begin), TileSize)};
+  }
+
+  /// Runs the body for `Count` neighbours, from the element at `Indices`.
+  void emitRow(ValueRange Indices, Value Flat, Value Count, unsigned Lanes) {
+    auto EmitElement = [&](Value Step) {
+      Values Arguments = Indices;
+      Arguments.back() = E.add(Arguments.back(), Step);
+      Arguments.resize(Map.getExtents().size(), E.i64(0));
+      Arguments.push_back(E.add(Flat, Step));
+      return E.inlineCopy(*Map.getBody(), Arguments);
+    };
+    if (Map.getCold())
+      E.forLoop(E.i64(0), Count, 1, {},
+                [&](Value Step, ValueRange) { return EmitElement(Step); });
+    else
+      E.parallel(Count, Lanes, EmitElement);
+  }
+
+  /// Walks the rows that meet a run of elements. Only the first takes a
+  /// division.
+  void emitRows(Value Begin, Value Count, unsigned Lanes) {
+    Value End = E.add(Begin, Count);
+    Values Start(Extents.size());
+    Start[0] = Begin;
+    for (size_t D = Extents.size() - 1; D > 0; --D) {
+      Value Extent = E.max(Extents[D], 1);
+      Start[D] = E.rem(Start[0], Extent);
+      Start[0] = E.div(Start[0], Extent);
+    }
+    Start.push_back(Begin);
+
+    auto HasMore = [&](ValueRange State) { return E.lt(State.back(), End); };
+    E.whileLoop(Start, HasMore, [&](ValueRange State) {
+      Values Indices = State.drop_back();
+      Value Flat = State.back();
+      Value Length =
+          E.min(E.sub(End, Flat), E.sub(Extents.back(), Indices.back()));
+      emitRow(Indices, Flat, Length, Lanes);
+
+      Indices.back() = E.i64(0);
+      Value Carry = E.i64(1);
+      for (size_t D = Extents.size() - 2; D > 0; --D) {
+        Value Next = E.add(Indices[D], Carry);
+        Value Wraps = E.eq(Next, Extents[D]);
+        Indices[D] = E.select(Wraps, E.i64(0), Next);
+        Carry = E.resize(Wraps, 64);
+      }
+      Indices[0] = E.add(Indices[0], Carry);
+      Indices.push_back(E.add(Flat, Length));
+      return Indices;
+    });
+  }
+
+  Emitter E;
+  MapOp Map;
+  Values Extents;
+  Value Enabled;
+};
+
+/// Enough neighbours for a 16-byte store and for a whole block of each draw.
+unsigned chooseThreadLanes(MapOp Map) {
+  unsigned WidestBits = 8;
+  Map.walk([&](StoreOp Store) {
+    WidestBits = std::max(WidestBits,
+                          Store.getValue().getType().getIntOrFloatBitWidth());
+  });
+  unsigned Lanes = std::min(128 / WidestBits, 8U);
+  Map.walk(
+      [&](DrawOp Draw) { Lanes = std::max(Lanes, Draw.getValuesPerBlock()); });
+  return Lanes;
+}
+
+struct TileMaps : impl::TileMapsBase<TileMaps> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (!GPU)
+      getOperation().walk([&](ParallelOp Loop) { Loop.setLanes(Lanes); });
+    for (MapOp Map : collect<MapOp>(getOperation())) {
+      Emitter E(Map);
+      ValueRange Extents = Map.getExtents();
+      if (Extents.size() > 1 &&
+          llvm::is_contained(Map.getGroups(), Extents.size() - 1)) {
+        Value IsUnit = E.eq(Extents.back(), 1);
+        addKernel(Map, Extents, E.bitNot(IsUnit));
+        addKernel(Map, Extents.drop_back(), IsUnit);
+      } else {
+        addKernel(Map, Extents, E.boolean(true));
+      }
+      Map.erase();
+    }
+  }
+
+  void addKernel(MapOp Map, ValueRange Extents, Value Enabled) {
+    MapTiler Tiler(Map, Extents, Enabled);
+    if (GPU)
+      Tiler.tileForGPU(chooseThreadLanes(Map));
+    else
+      Tiler.tileForCPU(Lanes);
+  }
+};
+
+} // namespace
+} // namespace opkiln

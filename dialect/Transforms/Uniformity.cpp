@@ -1,0 +1,142 @@
+#include "dialect/Transforms/Uniformity.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+
+namespace opkiln {
+
+Uniformity::Uniformity(ParallelOp Loop) {
+  raise(Loop.getIndex(), Spread::Consecutive);
+  while (std::exchange(Changed, false))
+    Loop.getBody()->walk([&](Operation *Op) { visit(Op); });
+}
+
+bool Uniformity::areUniform(ValueRange Range) const {
+  return llvm::all_of(Range, [&](Value V) { return isUniform(V); });
+}
+
+std::optional<unsigned> Uniformity::findContiguous(ValueRange Indices) const {
+  std::optional<unsigned> Found;
+  for (auto [Place, Index] : llvm::enumerate(Indices)) {
+    if (isUniform(Index))
+      continue;
+    if (Found || of(Index) == Spread::Varying)
+      return std::nullopt;
+    Found = Place;
+  }
+  return Found;
+}
+
+void Uniformity::raise(Value V, Spread To) {
+  if (To > of(V)) {
+    Spreads[V] = To;
+    Changed = true;
+  }
+}
+
+void Uniformity::flow(ValueRange From, ValueRange To, bool Divergent) {
+  for (auto [Source, Target] : llvm::zip_equal(From, To))
+    if (Divergent || !isUniform(Source))
+      raise(Target, Spread::Varying);
+}
+
+Spread Uniformity::transfer(Operation *Op) const {
+  if (areUniform(Op->getOperands()))
+    return Spread::Uniform;
+  std::optional<unsigned> Stepping = findContiguous(Op->getOperands());
+  if ((isa<arith::AddIOp>(Op) && Stepping) ||
+      (isa<arith::SubIOp>(Op) && Stepping == 0U))
+    return Spread::Consecutive;
+  return Spread::Varying;
+}
+
+// Lanes that part ways disagree on the results of a branch or loop. Inside a
+// loop, though, those that remain have made the same trips.
+void Uniformity::visit(Operation *Op) {
+  if (auto If = dyn_cast<scf::IfOp>(Op)) {
+    for (Region &Branch : If->getRegions())
+      if (!Branch.empty())
+        flow(Branch.front().getTerminator()->getOperands(), If.getResults(),
+             !isUniform(If.getCondition()));
+  } else if (auto While = dyn_cast<scf::WhileOp>(Op)) {
+    scf::ConditionOp Test = While.getConditionOp();
+    flow(While.getInits(), While.getBeforeArguments(), false);
+    flow(While.getYieldOp().getOperands(), While.getBeforeArguments(), false);
+    flow(Test.getArgs(), While.getAfterArguments(), false);
+    flow(Test.getArgs(), While.getResults(), !isUniform(Test.getCondition()));
+  } else if (auto For = dyn_cast<scf::ForOp>(Op)) {
+    if (!areUniform({For.getLowerBound(), For.getStep()}))
+      raise(For.getInductionVar(), Spread::Varying);
+    flow(For.getInitArgs(), For.getRegionIterArgs(), false);
+    flow(For.getYieldedValues(), For.getRegionIterArgs(), false);
+    flow(For.getRegionIterArgs(), For.getResults(),
+         !areUniform({For.getInductionVar(), For.getUpperBound()}));
+  } else {
+    for (Value Result : Op->getResults())
+      raise(Result, transfer(Op));
+  }
+}
+
+bool isDefinedOutside(Operation *Scope, Value V) {
+  return !Scope->isAncestor(V.getParentBlock()->getParentOp());
+}
+
+bool stepsWith(ParallelOp Loop, Value Sum) {
+  auto Add = Sum.getDefiningOp<arith::AddIOp>();
+  if (!Add)
+    return Sum == Loop.getIndex();
+  if (isDefinedOutside(Loop, Add.getLhs()))
+    return stepsWith(Loop, Add.getRhs());
+  return isDefinedOutside(Loop, Add.getRhs()) && stepsWith(Loop, Add.getLhs());
+}
+
+Value emitFirstStep(Emitter &E, ParallelOp Loop, Value Sum) {
+  if (isDefinedOutside(Loop, Sum))
+    return Sum;
+  auto Add = Sum.getDefiningOp<arith::AddIOp>();
+  if (!Add)
+    return E.i64(0);
+  Value Left = emitFirstStep(E, Loop, Add.getLhs());
+  return E.add(Left, emitFirstStep(E, Loop, Add.getRhs()));
+}
+
+bool startsAtMultiple(Value Index, int64_t Power) {
+  APInt Constant;
+  if (matchPattern(Index, m_ConstantInt(&Constant)))
+    return Constant.getSExtValue() % Power == 0;
+  auto IsMultiple = [&](Value V) { return startsAtMultiple(V, Power); };
+  Operation *Op = Index.getDefiningOp();
+  if (!Op) {
+    auto Loop = dyn_cast<ParallelOp>(Index.getParentBlock()->getParentOp());
+    return Loop && Loop.getLanes();
+  }
+  if (isa<arith::AddIOp, arith::SubIOp>(Op))
+    return llvm::all_of(Op->getOperands(), IsMultiple);
+  return isa<arith::MulIOp>(Op) && llvm::any_of(Op->getOperands(), IsMultiple);
+}
+
+bool isWrittenIn(Operation *Scope, Value Tensor) {
+  return llvm::any_of(Tensor.getUsers(), [&](Operation *User) {
+    return Scope->isAncestor(User) &&
+           hasEffect<MemoryEffects::Write>(User, Tensor);
+  });
+}
+
+int64_t estimateCost(Block &Body) {
+  constexpr int64_t PhiloxCost = 80;
+  int64_t Cost = 0;
+  for (Operation &Op : Body) {
+    int64_t Inner = isa<DrawOp, PhiloxOp>(Op) ? PhiloxCost : 0;
+    for (Region &Nested : Op.getRegions())
+      for (Block &NestedBody : Nested)
+        Inner += estimateCost(NestedBody);
+    auto Draw = dyn_cast<DrawOp>(Op);
+    Cost += Draw ? Inner / Draw.getValuesPerBlock() : Inner;
+    Cost += !Op.hasTrait<OpTrait::ConstantLike>();
+  }
+  return Cost;
+}
+
+} // namespace opkiln
