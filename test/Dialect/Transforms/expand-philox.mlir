@@ -1,0 +1,17 @@
+// RUN: opkiln-opt %s --expand-philox --canonicalize | FileCheck %s --implicit-check-not=opkiln.philox
+// RUN: opkiln-opt %s --expand-philox=gpu --canonicalize | FileCheck %s --implicit-check-not=opkiln.philox
+
+// Philox4x32-10's published answer for a counter and key of all ones.
+// CHECK-LABEL: @all_ones
+// CHECK-DAG: %[[W0:.*]] = arith.constant [[#%d,0x408f276d]] : i32
+// CHECK-DAG: %[[W1:.*]] = arith.constant [[#%d,0x41c83b0e]] : i32
+// CHECK-DAG: %[[W2:.*]] = arith.constant [[#%d,0xa20bc7c6 - 0x100000000]] : i32
+// CHECK-DAG: %[[W3:.*]] = arith.constant [[#%d,0x6d5451fd]] : i32
+// CHECK: return %[[W0]], %[[W1]], %[[W2]], %[[W3]]
+func.func @all_ones() -> (i32, i32, i32, i32) {
+  %ones = arith.constant -1 : i64
+  %block = arith.constant 0xfffffffffff : i64
+  %attempt = arith.constant 0xfffff : i32
+  %w:4 = opkiln.philox %ones, %ones, %block, %attempt
+  return %w#0, %w#1, %w#2, %w#3 : i32, i32, i32, i32
+}

@@ -1,0 +1,30 @@
+// RUN: opkiln-opt %s --split-dense-loops | FileCheck %s --check-prefixes=CHECK,CPU
+// RUN: opkiln-opt %s --split-dense-loops=gpu | FileCheck %s --check-prefixes=CHECK,GPU
+
+// CHECK-LABEL: @copy_and_gather
+// CPU: opkiln.is_dense %arg1 {along = 0 : i32} :
+// GPU: opkiln.is_dense %arg1 {along = 0 : i32, multiple = 4 : i32} :
+// CHECK: opkiln.is_dense %arg2 :
+// The output starts at any index, so a GPU cannot count on its alignment.
+// CHECK: opkiln.is_dense %arg3 {along = 0 : i32} :
+// CPU: %[[WHOLE:.*]] = arith.select
+// CPU: opkiln.parallel %[[WHOLE]] attributes {dense, lanes = 4 : i32}
+// CPU: %[[REST:.*]] = arith.subi %{{.*}}, %[[WHOLE]]
+// CPU: opkiln.parallel %[[REST]] attributes {lanes = 4 : i32}
+// GPU: scf.if
+// GPU: opkiln.parallel %c4_i64{{.*}} attributes {dense, lanes = 4 : i32}
+// GPU: else
+// GPU: scf.for
+opkiln.operator @copy_and_gather {
+^bb0(%n: i64, %ids: !opkiln.tensor<i64, 1>, %a: !opkiln.tensor<f32, 1>, %out: !opkiln.tensor<f32, 1>):
+  opkiln.kernel %n {
+  ^bb0(%tile: i64):
+    opkiln.parallel %n attributes {lanes = 4 : i32} {
+    ^bb0(%j: i64):
+      %id = opkiln.load %ids[%j] : <i64, 1>
+      %v = opkiln.load %a[%id] : <f32, 1>
+      %to = arith.addi %tile, %j : i64
+      opkiln.store %v, %out[%to] : <f32, 1>
+    }
+  }
+}
