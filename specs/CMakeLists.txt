@@ -1,0 +1,19 @@
+# The command finds the library at ../share/opkiln/specs in either tree.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/opkiln)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}
+  ${PROJECT_BINARY_DIR}/share/opkiln/specs SYMBOLIC)
+install(DIRECTORY ./ DESTINATION share/opkiln/specs
+  PATTERN CMakeLists.txt EXCLUDE)
+
+file(GLOB library_specs CONFIGURE_DEPENDS *.json)
+list(FILTER library_specs EXCLUDE REGEX "/schema\\.json$")
+opkiln_add_library(opkiln_ops SHARED SPECS ${library_specs}
+  OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+install(PROGRAMS $<TARGET_PROPERTY:opkiln_ops,OPKILN_LIBRARY> DESTINATION lib)
+install(FILES $<TARGET_PROPERTY:opkiln_ops,OPKILN_HEADER> DESTINATION include)
+
+file(GLOB test_specs CONFIGURE_DEPENDS
+  ${PROJECT_SOURCE_DIR}/test/e2e/specs/*.json)
+opkiln_add_library(opkiln_test_ops SHARED SPECS ${library_specs} ${test_specs}
+  TARGETS x86-64 x86-64-v3 x86-64-v3-wide x86-64-v4 cuda:sm_80 cuda-sim
+  OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

@@ -1,8 +1,10 @@
 #include "compiler/Emit/Files.h"
 
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -63,6 +65,13 @@ std::error_code writeDraft(const OutputFile &File, std::string &Draft) {
 
 } // namespace
 
+std::string toAbsolute(StringRef Path) {
+  SmallString<128> Absolute = Path;
+  std::ignore = sys::fs::make_absolute(Absolute);
+  sys::path::remove_dots(Absolute);
+  return Absolute.str().str();
+}
+
 Expected<std::string> readFile(StringRef Path) {
   auto Buffer = MemoryBuffer::getFile(Path);
   if (!Buffer)
@@ -72,6 +81,12 @@ Expected<std::string> readFile(StringRef Path) {
 }
 
 Error writeFiles(ArrayRef<OutputFile> Files) {
+  StringSet<> Paths;
+  for (const OutputFile &File : Files)
+    if (!isStream(File.Path) && !Paths.insert(toAbsolute(File.Path)).second)
+      return createStringError("two outputs are both named '" + File.Path +
+                               "'");
+
   std::vector<std::string> Drafts(Files.size());
   scope_exit RemoveDrafts([&] { for_each(Drafts, removeScratch); });
   for (auto [File, Draft] : zip_equal(Files, Drafts))

@@ -9,6 +9,8 @@
 
 namespace opkiln {
 
+std::string toAbsolute(llvm::StringRef Path);
+
 llvm::Expected<std::string> readFile(llvm::StringRef Path);
 
 struct OutputFile {

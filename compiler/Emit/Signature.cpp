@@ -67,33 +67,34 @@ std::string formatKind(const Spec &Operator, const Param &P) {
   llvm_unreachable("unknown parameter kind");
 }
 
-std::string formatDefault(const Spec &Operator, const Param &P) {
-  if (P.Kind == OPKILN_PARAM_DTYPE) {
-    opkiln_dtype Fallback = Operator.TypeVariables[P.Binds].Fallback;
-    return Fallback ? getDTypeName(Fallback).str() : "";
-  }
-  if (const auto *Real = std::get_if<double>(&P.Default))
+std::string formatParam(const Param &P, const ParamValue &Value) {
+  if (const auto *Real = std::get_if<double>(&Value))
     return formatReal(*Real);
-  if (const auto *Sizes = std::get_if<std::vector<int64_t>>(&P.Default))
+  if (const auto *Sizes = std::get_if<std::vector<int64_t>>(&Value))
     return formatShape(*Sizes);
-  const auto *Integer = std::get_if<int64_t>(&P.Default);
+  const auto *Integer = std::get_if<int64_t>(&Value);
   if (!Integer)
-    return "";
+    return "None";
+  if (P.Kind == OPKILN_PARAM_DTYPE)
+    return getDTypeName(static_cast<opkiln_dtype>(*Integer)).str();
   if (P.Kind == OPKILN_PARAM_BOOL)
     return toStringRef(*Integer != 0).str();
   return P.Kind == OPKILN_PARAM_ENUM ? P.Choices[*Integer] : itostr(*Integer);
+}
+
+std::string formatDefault(const Spec &Operator, const Param &P) {
+  if (P.Kind == OPKILN_PARAM_DTYPE && Operator.TypeVariables[P.Binds].Fallback)
+    return getDTypeName(Operator.TypeVariables[P.Binds].Fallback).str();
+  return P.isRequired() ? "" : formatParam(P, P.Default);
 }
 
 std::string formatSignature(const Spec &Operator) {
   std::vector<std::string> Arguments, Results;
   for (auto [Index, Tensor] : enumerate(Operator.Tensors))
     (Index < Operator.NumInputs ? Arguments : Results).push_back(Tensor.Name);
-  for (const Param &P : Operator.Params) {
-    std::string Default = formatDefault(Operator, P);
-    Arguments.push_back(
-        P.isRequired() ? P.Name
-                       : P.Name + "=" + (Default.empty() ? "None" : Default));
-  }
+  for (const Param &P : Operator.Params)
+    Arguments.push_back(P.Name + (P.isRequired() ? "" : "=") +
+                        formatDefault(Operator, P));
   return Operator.Name + "(" + join(Arguments, ", ") + ") -> " +
          join(Results, ", ");
 }

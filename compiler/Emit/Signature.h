@@ -6,6 +6,9 @@
 
 namespace opkiln {
 
+/// As `Param::Default`: empty leaves a shape or a dtype out.
+using ParamValue = decltype(Param::Default);
+
 /// "take(a, indices, axis=0, mode=raise) -> out"
 std::string formatSignature(const Spec &Operator);
 /// "T[outer..., n, inner...]"
@@ -14,7 +17,9 @@ std::string formatRule(const Spec &Operator, const TensorDecl &Tensor);
 std::string formatDTypes(opkiln_dtype_set Set);
 /// "one of raise, wrap, clip"
 std::string formatKind(const Spec &Operator, const Param &P);
-/// As the command line takes it; empty where there is none.
+/// As the command line takes it.
+std::string formatParam(const Param &P, const ParamValue &Value);
+/// Empty for a parameter that is required.
 std::string formatDefault(const Spec &Operator, const Param &P);
 /// "[2,?,3]"
 std::string formatShape(llvm::ArrayRef<int64_t> Sizes);

@@ -1,3 +1,25 @@
 opkiln_component(opkiln-opt EXECUTABLE
   SOURCES opkiln-opt.cpp
   LINKS OpkilnEmit OpkilnTarget)
+opkiln_component(opkiln EXECUTABLE
+  SOURCES
+    Arguments.cpp Backend.cpp BenchCommand.cpp CallOptions.cpp CaseGenerator.cpp
+    Comparison.cpp CompileCommand.cpp DeviceMemory.cpp HostTensor.cpp
+    InferCommand.cpp Installation.cpp Invocation.cpp ListCommand.cpp Literal.cpp
+    Npy.cpp opkiln.cpp Params.cpp RunCommand.cpp ShowCommand.cpp TestCommand.cpp
+  LINKS OpkilnEmit OpkilnInterpreter OpkilnSpec opkiln_runtime)
+set_source_files_properties(opkiln.cpp PROPERTIES
+  COMPILE_DEFINITIONS OPKILN_VERSION="${PROJECT_VERSION}")
+set_target_properties(opkiln PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+add_executable(opkiln::opkiln ALIAS opkiln)
+add_library(opkiln::runtime ALIAS opkiln_runtime)
+include(AddLibrary.cmake)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(opkilnConfigVersion.cmake
+  COMPATIBILITY SameMinorVersion)
+install(TARGETS opkiln DESTINATION bin)
+install(FILES AddLibrary.cmake opkilnConfig.cmake
+  ${CMAKE_CURRENT_BINARY_DIR}/opkilnConfigVersion.cmake
+  DESTINATION lib/cmake/opkiln)

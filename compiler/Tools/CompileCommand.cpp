@@ -1,0 +1,210 @@
+#include "compiler/Emit/Files.h"
+#include "compiler/Emit/Header.h"
+#include "compiler/Emit/Inference.h"
+#include "compiler/Emit/Library.h"
+#include "compiler/Emit/Reference.h"
+#include "compiler/Target/Compile.h"
+#include "compiler/Tools/Backend.h"
+#include "compiler/Tools/Command.h"
+#include "compiler/Tools/DeviceMemory.h"
+#include "compiler/Tools/Installation.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+#include <set>
+
+using namespace llvm;
+
+namespace opkiln {
+namespace {
+
+enum class Product : uint8_t {
+  Library,
+  IR,
+  Inference,
+  MLIR,
+  LLVM,
+  Assembly,
+  PTX,
+  Docs,
+  Header
+};
+
+Error runCompile();
+
+Command Compile("compile", "Compile specs to a library and its C header",
+                runCompile);
+SpecLoader Loader(Compile);
+cl::list<std::string> SpecNames(cl::Positional, cl::desc("SPEC..."),
+                                cl::sub(Compile));
+cl::opt<std::string>
+    Output("o", cl::value_desc("file"), cl::sub(Compile),
+           cl::desc("A shared (.so) or static (.a) library; with --emit, a "
+                    "file in place of standard output"));
+cl::opt<std::string>
+    HeaderPath("header", cl::value_desc("file"), cl::sub(Compile),
+               cl::desc("The header (default: PREFIX.h beside the library)"));
+cl::opt<std::string>
+    Prefix("prefix", cl::value_desc("name"), cl::sub(Compile),
+           cl::desc("What C names start with (default: 'ops' for libops.so)"));
+cl::opt<std::string>
+    Depfile("depfile", cl::value_desc("file"), cl::sub(Compile),
+            cl::desc("Write the files that were read, as a Make rule"));
+cl::list<std::string>
+    TargetNames("target", cl::CommaSeparated, cl::value_desc("name,..."),
+                cl::sub(Compile),
+                cl::desc("Default: x86-64,x86-64-v3,x86-64-v4,cuda:sm_80"));
+cl::opt<Product> Emit(
+    "emit", cl::desc("Write text in place of a library"), cl::sub(Compile),
+    cl::values(
+        clEnumValN(Product::IR, "ir", "The front end's IR, before any pass"),
+        clEnumValN(Product::Inference, "inference", "The shape and type rules"),
+        clEnumValN(Product::MLIR, "mlir", "Vector or GPU kernels, as MLIR"),
+        clEnumValN(Product::LLVM, "llvm", "Their optimised LLVM IR"),
+        clEnumValN(Product::Assembly, "asm", "Their assembly"),
+        clEnumValN(Product::PTX, "ptx", "Their PTX"),
+        clEnumValN(Product::Docs, "docs", "The reference, as Markdown"),
+        clEnumValN(Product::Header, "header", "The C header")));
+
+Names getNaming() {
+  if (Prefix.getNumOccurrences())
+    return Names(Prefix);
+  StringRef Stem = sys::path::stem(Output);
+  if (Emit == Product::Library)
+    Stem.consume_front("lib");
+  return Names(Output.empty() || Output == "-" ? "ops" : toIdentifier(Stem));
+}
+
+/// A listing is for one target, so that it is a file that other tools can read.
+Expected<Target> getListedTarget() {
+  if (TargetNames.size() > 1)
+    return createStringError("--emit lists one target, but --target names " +
+                             Twine(TargetNames.size()));
+  bool IsPTX = Emit == Product::PTX;
+  StringRef Default = IsPTX ? DefaultGPUTarget : "x86-64-v3";
+  Expected<Target> Machine =
+      parseTarget(TargetNames.empty() ? Default : TargetNames.front());
+  if (Machine && IsPTX && (!Machine->isGPU() || Machine->isSimulated()))
+    return createStringError("--emit ptx needs a target such as " + Default +
+                             ", but --target is " + Machine->Name);
+  return Machine;
+}
+
+Expected<std::string> listCode(const Spec &Operator) {
+  std::string Text;
+  raw_string_ostream Out(Text);
+  if (Emit == Product::IR || Emit == Product::Inference) {
+    if (Emit == Product::IR)
+      Operator.Module.get().print(Out);
+    else
+      buildInference(Operator)->print(Out);
+    return StringRef(Text).rtrim().str() + "\n";
+  }
+  Expected<Target> Machine = getListedTarget();
+  if (!Machine)
+    return Machine.takeError();
+  return list(Operator.Module.get(), *Machine,
+              Emit == Product::MLIR   ? Listing::MLIR
+              : Emit == Product::LLVM ? Listing::LLVM
+                                      : Listing::Assembly);
+}
+
+Expected<std::string> emitText(ArrayRef<Spec> Specs) {
+  if (Emit == Product::Docs)
+    return writeReference(Specs);
+  if (Emit == Product::Header)
+    return writeHeader(Specs, getNaming());
+  std::string Text;
+  for (const Spec &Operator : Specs) {
+    Expected<std::string> Part = listCode(Operator);
+    if (!Part)
+      return Part.takeError();
+    Text += *Part;
+  }
+  return Text;
+}
+
+Expected<std::string> chooseHeaderPath(const Names &Naming) {
+  if (!HeaderPath.empty())
+    return HeaderPath;
+  SmallString<128> Path = sys::path::parent_path(Output);
+  sys::path::append(Path, Naming.getPrefix() + ".h");
+  std::optional<std::string> Earlier = expectedToOptional(readFile(Path));
+  if (Earlier && !StringRef(*Earlier).starts_with(HeaderBanner))
+    return createStringError("the header would replace '" + Path +
+                             "', which opkiln did not write; name the header "
+                             "with --header");
+  return Path.str().str();
+}
+
+Expected<std::vector<OutputFile>> emitLibrary(ArrayRef<Spec> Specs) {
+  StringRef Extension = sys::path::extension(Output);
+  if (Output.empty())
+    return createStringError("name the library with -o, or choose --emit");
+  if (Extension != ".so" && Extension != ".a")
+    return createStringError("-o is '" + Output +
+                             "', but a library's name must end in .so or .a");
+  bool IsShared = Extension == ".so";
+  LibraryOptions Options{getNaming(), {}, getRuntimePath()};
+  if (IsShared)
+    Options.SharedName = sys::path::filename(Output);
+  std::vector<std::string> Wanted = TargetNames;
+  if (Wanted.empty())
+    Wanted = {"x86-64", "x86-64-v3", "x86-64-v4", DefaultGPUTarget.str()};
+
+  OutputFile Library{Output, "", IsShared}, Header;
+  if (Error E = parseTargets(Wanted).moveInto(Options.Targets))
+    return E;
+  if (Error E = writeHeader(Specs, Options.Naming).moveInto(Header.Contents))
+    return E;
+  if (Error E = chooseHeaderPath(Options.Naming).moveInto(Header.Path))
+    return E;
+  if (Error E = buildLibrary(Specs, Options).moveInto(Library.Contents))
+    return E;
+  return std::vector{Library, Header};
+}
+
+std::string escapeForMake(StringRef Path) {
+  std::string Escaped;
+  for (char C : toAbsolute(Path)) {
+    if (C == ' ' || C == '#' || C == '$')
+      Escaped += C == '$' ? '$' : '\\';
+    Escaped += C;
+  }
+  return Escaped;
+}
+
+Error runCompile() {
+  if (!Depfile.empty() && Output.empty())
+    return createStringError("--depfile needs -o, the target of its rule");
+  if (!HeaderPath.empty() && Emit != Product::Library)
+    return createStringError("--header goes with a library, not with --emit");
+  Expected<std::vector<Spec>> Specs = Loader.loadAll(SpecNames);
+  if (!Specs)
+    return Specs.takeError();
+
+  std::vector<OutputFile> Files = {{Output.empty() ? "-" : Output.getValue()}};
+  if (Error E = Emit == Product::Library
+                    ? emitLibrary(*Specs).moveInto(Files)
+                    : emitText(*Specs).moveInto(Files.front().Contents))
+    return E;
+
+  std::set<std::string> Sources;
+  for (const Spec &Operator : *Specs)
+    Sources.insert(Operator.Files.begin(), Operator.Files.end());
+  if (!Depfile.empty())
+    Files.push_back(
+        {Depfile, escapeForMake(Output) + ": " +
+                      join(map_range(Sources, escapeForMake), " \\\n  ") +
+                      "\n"});
+  for (const OutputFile &File : Files)
+    for (const std::string &Source : Sources)
+      if (sys::fs::equivalent(File.Path, Source))
+        return createStringError("the output '" + File.Path +
+                                 "' would replace a file that was compiled");
+  return writeFiles(Files);
+}
+
+} // namespace
+} // namespace opkiln

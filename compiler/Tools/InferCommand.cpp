@@ -1,0 +1,64 @@
+#include "compiler/Tools/Backend.h"
+#include "compiler/Tools/Command.h"
+#include "compiler/Tools/Installation.h"
+#include "compiler/Tools/Literal.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace llvm;
+
+namespace opkiln {
+namespace {
+
+Error runInfer();
+
+Command Infer("infer", "Complete the shapes and dtypes of a call", runInfer);
+SpecLoader Loader(Infer);
+cl::opt<std::string> SpecName(cl::Positional, cl::desc("SPEC"), cl::sub(Infer));
+cl::list<std::string> Words(cl::Positional, cl::sub(Infer),
+                            cl::desc("[TENSOR=TYPE | PARAMETER=VALUE]..."));
+cl::opt<opkiln_infer_flag> Only(
+    "only", cl::desc("Infer one half of the types"), cl::sub(Infer),
+    cl::init(OPKILN_INFER_ALL),
+    cl::values(clEnumValN(OPKILN_INFER_SHAPES, "shapes", "Ranks and sizes"),
+               clEnumValN(OPKILN_INFER_DTYPES, "dtypes", "Dtypes")));
+cl::opt<bool> NoDefaults("no-defaults", cl::sub(Infer),
+                         cl::desc("Apply no default shape or dtype"));
+
+Error runInfer() {
+  Spec Operator;
+  Example Named;
+  Arguments Given;
+  if (Error E = Loader.load(SpecName).moveInto(Operator))
+    return E;
+  if (Error E = splitAssignments(Words).moveInto(Named))
+    return E;
+  if (Error E = sortArguments(Operator, Named).moveInto(Given))
+    return E;
+  for (auto [P, Value] : zip_equal(Operator.Params, Given.Params))
+    if (P.Kind == OPKILN_PARAM_AXIS &&
+        std::holds_alternative<std::monostate>(Value))
+      return createStringError("no value for the axis '" + P.Name + "'");
+  std::vector<opkiln_type> Types;
+  for (auto [Tensor, Text] : zip_equal(Operator.Tensors, Given.Tensors))
+    if (Error E = parseType(Text.value_or("?")).moveInto(Types.emplace_back()))
+      return blame(Tensor.Name, std::move(E));
+
+  Expected<const opkiln_operator *> Descriptor = compileAndLoad(Operator, {});
+  if (!Descriptor)
+    return Descriptor.takeError();
+  uint32_t Flags =
+      NoDefaults ? Only & ~OPKILN_INFER_DEFAULTS : Only | OPKILN_INFER_DEFAULTS;
+  Expected<bool> IsComplete =
+      inferTypes(Operator, **Descriptor, Types, Given.Params, Flags);
+  if (!IsComplete)
+    return createStringError("conflict: " + toString(IsComplete.takeError()));
+  for (auto [Tensor, Type] : zip_equal(Operator.Tensors, Types))
+    outs() << Tensor.Name << "=" << formatType(Type) << "\n";
+  outs().flush();
+  if (!*IsComplete)
+    WithColor::note() << "the types are incomplete\n";
+  return Error::success();
+}
+
+} // namespace
+} // namespace opkiln

@@ -1,0 +1,33 @@
+#include "compiler/Emit/Signature.h"
+#include "compiler/Tools/Command.h"
+#include "compiler/Tools/Installation.h"
+#include "llvm/Support/Format.h"
+
+using namespace llvm;
+
+namespace opkiln {
+namespace {
+
+Error runList();
+
+Command List("list", "List the operators of the library", runList);
+SpecLoader Loader(List);
+
+Error runList() {
+  std::vector<std::string> Names = listLibrary();
+  if (Names.empty())
+    return createStringError("there are no specs under " +
+                             getInstalledPath("share"));
+  size_t Width = std::ranges::max(Names, {}, &std::string::size).size();
+  for (const std::string &Name : Names) {
+    Expected<Spec> Operator = Loader.load(Name);
+    if (!Operator)
+      return Operator.takeError();
+    outs() << left_justify(Name, Width + 2) << toVisibleText(Operator->Summary)
+           << "\n";
+  }
+  return Error::success();
+}
+
+} // namespace
+} // namespace opkiln
