@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -135,9 +136,8 @@ struct opkiln_context {
 };
 
 static inline void opkiln_context_init(opkiln_context *context) {
-  opkiln_context fresh = {0};
-  fresh.abi_version = OPKILN_ABI_VERSION;
-  *context = fresh;
+  memset(context, 0, sizeof *context);
+  context->abi_version = OPKILN_ABI_VERSION;
 }
 
 /* Waits for the context's stream and returns the earliest deferred error. */
