@@ -14,7 +14,7 @@ ALARM = 1e-6
 # The same chance, in standard deviations of a normal statistic.
 ALARM_SIGMAS = stats.norm.isf(ALARM / 2)
 COUNT = 200_000
-TAILS = np.array([1e-4, 1e-3])
+TAILS = np.array([1e-4, 2e-4, 4e-4, 8e-4, 2e-3, 5e-3])
 QUANTILES = np.concatenate([TAILS, np.linspace(0, 1, 51)[1:-1], 1 - TAILS])
 
 
@@ -27,7 +27,7 @@ def fastest(open_backend, pytestconfig):
 def fit(samples, law, dtype):
     """The p-value of a chi-squared test, over bins that end where rounding to the dtype does."""
     below = cast(law.ppf(QUANTILES), dtype)
-    # Values that were rounded near the least normal, or twice, fall in wider bins.
+    # Subnormal values share one bin with 0.
     least = {"float16": 2.0**-14, "float64": 2.0**-1022}.get(dtype, 2.0**-126)
     below = below[abs(widen(below)) >= least]
     beyond = (bits_of(below) + 1).view(below.dtype)

@@ -86,10 +86,19 @@ def test_byte_offset(everywhere):
     assert everywhere("take", a, np.array([0]), byte_offsets=True).tolist() == [8]
 
 
-def test_element_that_straddles_its_alignment_is_refused(backend):
+def test_cpu_takes_any_address(cpu):
+    out = allocate((1000,), "float64", misalignment=3)
+    cpu("random_normal", out=out)
+    assert_same_bits(out, cpu("random_normal", shape=(1000,), dtype="float64"))
+    indices = allocate((1000,), "int32", misalignment=1)
+    indices[:] = np.arange(1000)[::-1]
+    assert_same_bits(cpu("take", out, indices), out[::-1])
+
+
+def test_gpu_needs_aligned_elements(gpu):
     out = allocate((1000,), "float64", misalignment=3)
     with pytest.raises(CallError, match=r"'out'.*aligned to its 8-byte elements"):
-        backend("random_normal", out=out)
+        gpu("random_normal", out=out)
 
 
 def guarded(array, side):

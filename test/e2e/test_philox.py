@@ -8,14 +8,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 from harness import abi
+from harness.library import CallError
 
 STATES = [
     (0, 0),
     (42, 7),
     (0xFEDCBA9876543210, 0x0123456789ABCDEF),
-    # Adding the site carries into the top word, and then out of it.
+    # Adding the site carries into the top word.
     (1, 2**32 - 2),
-    (2**64 - 1, 2**64 - 2),
+    (2**64 - 1, 2**64 - 6),
 ]
 
 
@@ -34,7 +35,7 @@ def philox(tmp_path_factory, pytestconfig):
     def words(seed, offset, blocks, attempt=0):
         counters = np.empty((len(blocks), 2), np.uint64)
         counters[:, 0] = blocks.astype(np.uint64) + (attempt << 44)
-        counters[:, 1] = offset % 2**64
+        counters[:, 1] = offset
         encrypt(counters.ctypes.data, len(counters), seed)
         return counters.view(np.uint32).astype(np.uint64)
 
@@ -99,6 +100,11 @@ def test_call_advances_by_its_sites(backend, shape):
     rng = abi.Rng(seed=3, offset=10)
     backend("philox_words", shape=shape, rng=rng)
     assert (rng.seed, rng.offset) == (3, 15)
+
+
+def test_offset_never_wraps(everywhere):
+    with pytest.raises(CallError, match=f"offset of rng is {2**64 - 5}"):
+        everywhere("philox_words", shape=(1,), offset=2**64 - 5)
 
 
 ELEMENTS = np.arange(20_001)
