@@ -1,0 +1,14 @@
+#!/bin/bash
+# Usage: check-symbols.sh CC ARCHIVE. The runtime must link against libc alone,
+# export nothing, and define no global name that a host could also define.
+set -euo pipefail
+library=$(mktemp)
+trap 'rm -f "$library"' EXIT
+"$1" -shared -nodefaultlibs -Wl,--no-undefined -o "$library" \
+  -Wl,--whole-archive "$2" -Wl,--no-whole-archive -lc
+exported=$(nm --dynamic --defined-only --just-symbols "$library")
+foreign=$(nm --extern-only --defined-only --just-symbols "$2" | sed '/^opkiln_/d')
+if [[ -n $exported$foreign ]]; then
+  echo "exported: $exported; without the prefix: $foreign" >&2
+  exit 1
+fi
