@@ -76,7 +76,7 @@ TypeValue Builder::getType(const Item &Given, const Twine &Role) {
   if (const auto *Type = std::get_if<TypeValue>(&Given))
     return *Type;
   fail(Role + " must be a type, but is " + describe(Given));
-  return {};
+  return TypeValue::of(ScalarType::Int64);
 }
 
 ScalarType Builder::getValueType(const Item &Given, const Twine &Role) {

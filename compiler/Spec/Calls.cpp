@@ -75,8 +75,7 @@ Items Builder::call(const Item &Target, Items Arguments) {
     return {Item()};
   for (auto [Parameter, Given] : llvm::zip(Picked->Parameters, Arguments))
     if (Parameter.Type && std::holds_alternative<Literal>(Given))
-      Given = convert(
-          TypeValue::parse(Parameter.Type->Text).value_or(TypeValue()), Given);
+      Given = convert(*TypeValue::parse(Parameter.Type->Text), Given);
   return inlineDefinition(*Picked, std::move(Arguments));
 }
 

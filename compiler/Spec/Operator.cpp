@@ -2,7 +2,7 @@
 #include "compiler/Spec/Builder.h"
 
 #include "compiler/Spec/Limits.h"
-#include "mlir/IR/Iterators.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 using namespace mlir;
 
@@ -130,10 +130,11 @@ void Builder::finishOperator() {
     fail("the body has " + Twine(Number) +
          " maps and kernels, but the limit is " +
          Twine(llvm::maxUIntN(OPKILN_KEY_STAGE_BITS)));
-  Body->walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *Op) {
-    if (isOpTriviallyDead(Op))
-      Op->erase();
-  });
+  // Folding alone removes what dropped loop arguments and unused values left.
+  GreedyRewriteConfig FoldOnly;
+  FoldOnly.setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);
+  if (failed(applyPatternsGreedily(Operator, {}, FoldOnly)))
+    fail("internal error: folding did not settle");
 }
 
 void Builder::buildOperator() {

@@ -144,7 +144,7 @@ const Expr *Parser::parseBinary(int MinPrecedence) {
   while (getPrecedence(peek()) >= MinPrecedence) {
     const Token &Operator = take();
     Expr &Result = makeExpr(Expr::Kind::Binary, Operator.Place);
-    Result.Op = parseBinaryOp(Operator.Text).value_or(BinaryOp::Add);
+    Result.Op = *parseBinaryOp(Operator.Text);
     Result.Operands = {Left, parseBinary(getPrecedence(Operator) + 1)};
     if (isComparison(Result.Op) &&
         getPrecedence(peek()) == getPrecedence(Operator))
