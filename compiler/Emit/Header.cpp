@@ -36,10 +36,10 @@ std::string describe(const Spec &Operator) {
     Text += "\n\n" + Operator.Doc;
   Text += "\n";
   for (const TensorDecl &Tensor : Operator.Tensors)
-    Text += formatv("\n{0}: {1}. {2}", Tensor.Name,
+    Text += formatv("\n{0} ({1}) {2}", Tensor.Name,
                     formatRule(Operator, Tensor), Tensor.Doc);
   for (const Param &P : Operator.Params)
-    Text += formatv("\n{0}: {1}. {2}", P.Name, formatKind(Operator, P), P.Doc);
+    Text += formatv("\n{0} ({1}) {2}", P.Name, formatKind(Operator, P), P.Doc);
   for (const TypeVariable &Variable : Operator.TypeVariables)
     if (std::string DTypes = formatDTypes(Variable.Allowed);
         DTypes != Variable.Name)
@@ -67,13 +67,14 @@ public:
         map_range(Operator.Tensors, [](auto &Tensor) { return Tensor.Name; }),
         ", ");
     Out << "\n";
-    writeComment(Out, "Refines `types`, which holds " + Order + ".");
+    writeComment(Out,
+                 "Refines the types, which are in the order: " + Order + ".");
     openFunction(Naming.getInfer(Operator), {"opkiln_type *types"},
                  {"uint32_t flags"});
     closeFunction("infer", "types", "flags");
 
     Out << "\n";
-    writeComment(Out, "`types` holds the complete types of " + Order + ".");
+    writeComment(Out, "Needs complete types, in the same order.");
     openFunction(Naming.getWorkspaceSize(Operator),
                  {"const opkiln_type *types"},
                  {"DLDeviceType device", "size_t *bytes"});

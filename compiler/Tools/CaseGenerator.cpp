@@ -11,12 +11,14 @@ using namespace llvm;
 namespace opkiln {
 namespace {
 
-/// Of one tensor; the interpreter sets the pace.
-constexpr int64_t MostElements = 20000;
+/// Enough for several of the largest tiles, and so for several threads.
+constexpr int64_t MostElementsIfLarge = 140000;
 constexpr std::array<int64_t, 10> ShortSizes = {1, 1, 2, 2, 3, 3, 4, 5, 6, 7};
 /// Vectors, warps, blocks and tiles all come in powers of two.
-constexpr std::array<int64_t, 14> Boundaries = {
-    8, 16, 16, 32, 32, 64, 64, 128, 256, 512, 1024, 2048, 4096, 16384};
+constexpr std::array<int64_t, 13> Boundaries = {
+    8, 16, 16, 32, 32, 64, 64, 128, 256, 512, 1024, 2048, 4096};
+constexpr std::array<int64_t, 5> LargeBoundaries = {8192, 16384, 32768, 65536,
+                                                    131072};
 
 constexpr std::array<int64_t, 12> Integers = {-100, -3, -1, 0,  0,   1,
                                               2,    3,  7,  10, 100, 1000003};
@@ -58,6 +60,8 @@ std::vector<int64_t> joinSizes(ArrayRef<int32_t> Rule,
 } // namespace
 
 std::vector<CaseGenerator::Shape> CaseGenerator::chooseDimensions() {
+  // The interpreter sets the pace, so large calls are rare.
+  bool IsLarge = oneIn(32);
   while (true) {
     std::vector<Shape> Dimensions(Operator.Dimensions.size());
     std::vector<int64_t *> Axes;
@@ -67,11 +71,12 @@ std::vector<CaseGenerator::Shape> CaseGenerator::chooseDimensions() {
       append_range(Axes, make_pointer_range(Sizes));
     }
     // Many axes leave room only for sizes of 1, and a long one for few others.
-    bool IsLong = oneIn(2);
+    bool IsLong = IsLarge || oneIn(2);
     for (int64_t *Axis : Axes)
       *Axis = below(Axes.size()) < (IsLong ? 2 : 4) ? pick(ShortSizes) : 1;
     if (!Axes.empty() && IsLong)
-      *pick(Axes) = pick(Boundaries) + below(3) - 1;
+      *pick(Axes) =
+          (IsLarge ? pick(LargeBoundaries) : pick(Boundaries)) + below(3) - 1;
     if (!Axes.empty() && oneIn(10))
       *pick(Axes) = 0;
 
@@ -79,7 +84,8 @@ std::vector<CaseGenerator::Shape> CaseGenerator::chooseDimensions() {
       Shape Sizes = joinSizes(Tensor.Dimensions, Dimensions);
       std::ranges::replace(Sizes, 0, 1);
       return Sizes.size() <= OPKILN_MAX_RANK &&
-             product_of(Sizes) <= MostElements;
+             product_of(Sizes) <=
+                 (IsLarge ? MostElementsIfLarge : MostElements);
     };
     if (all_of(Operator.Tensors, IsSmall))
       return Dimensions;

@@ -12,6 +12,9 @@ namespace opkiln {
 /// but their values may break a constraint.
 class CaseGenerator {
 public:
+  /// Of one tensor, in all but a few large calls.
+  static constexpr int64_t MostElements = 4200;
+
   /// `Examples` lend their values, and must outlive the generator.
   CaseGenerator(const Spec &Operator, llvm::ArrayRef<Call> Examples,
                 uint64_t Seed)

@@ -126,10 +126,16 @@ private:
     Expected<Call> Case = Generator.generate();
     if (!Case)
       return Case.takeError();
+    // A simulated block takes far longer than the elements that it covers.
+    std::vector<Backend> Runners = Backends;
+    if (any_of(Case->Tensors, [](const HostTensor &Tensor) {
+          return Tensor.getCount() > CaseGenerator::MostElements;
+        }))
+      erase_if(Runners, [](const Backend &B) { return B.Name == "cuda-sim"; });
     int32_t Threads = 1 + Number % 3;
     for (int Draw = 0; Draw < MostDraws; ++Draw, Generator.redraw(*Case)) {
       Expected<std::string> Refusal =
-          compareBackends(Operator, Descriptor, Backends, *Case, Threads);
+          compareBackends(Operator, Descriptor, Runners, *Case, Threads);
       if (!Refusal)
         return createStringError(
             formatv("generated case {0}: {1}{2}\n  --threads {3}", Number + 1,
