@@ -1,2 +1,11 @@
 add_subdirectory(sim)
 add_subdirectory(runtime)
+add_subdirectory(Tools)
+
+# Their tests compile these. The target tells clang-tidy how.
+add_library(LintOnly OBJECT EXCLUDE_FROM_ALL e2e/philox_oracle.c)
+if(OPKILN_CUDA_INCLUDE_DIR)
+  target_sources(LintOnly PRIVATE runtime/DriverDeclarations.cpp)
+  target_include_directories(LintOnly SYSTEM PRIVATE ${OPKILN_CUDA_INCLUDE_DIR})
+  target_link_libraries(LintOnly PRIVATE RuntimeTestSupport)
+endif()

@@ -13,7 +13,10 @@ from xml.etree import ElementTree
 def outcome(case: ElementTree.Element) -> str:
     if case.find("failure") is not None or case.find("error") is not None:
         return "failed"
-    return "passed" if case.find("skipped") is None else "skipped"
+    # The second form is ctest's.
+    if case.find("skipped") is not None or case.get("status") == "disabled":
+        return "skipped"
+    return "passed"
 
 
 def count_step(status_file: Path) -> Counter[str]:
