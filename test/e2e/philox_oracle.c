@@ -2,6 +2,7 @@
 #include <Random123/philox.h>
 #include <stddef.h>
 
+/* NOLINTNEXTLINE(misc-use-internal-linkage): Python calls it. */
 void encrypt_blocks(philox4x32_ctr_t *blocks, size_t count, uint64_t seed) {
   philox4x32_key_t key = {{(uint32_t)seed, (uint32_t)(seed >> 32)}};
   for (size_t i = 0; i < count; ++i)
