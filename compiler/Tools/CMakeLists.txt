@@ -5,8 +5,9 @@ opkiln_component(opkiln EXECUTABLE
   SOURCES
     Arguments.cpp Backend.cpp BenchCommand.cpp CallOptions.cpp CaseGenerator.cpp
     Comparison.cpp CompileCommand.cpp DeviceMemory.cpp HostTensor.cpp
-    InferCommand.cpp Installation.cpp Invocation.cpp ListCommand.cpp Literal.cpp
-    Npy.cpp opkiln.cpp Params.cpp RunCommand.cpp ShowCommand.cpp TestCommand.cpp
+    InferCommand.cpp Input.cpp Installation.cpp Invocation.cpp ListCommand.cpp
+    Literal.cpp Npy.cpp opkiln.cpp Params.cpp RunCommand.cpp ShowCommand.cpp
+    TestCommand.cpp
   LINKS OpkilnEmit OpkilnInterpreter OpkilnSpec opkiln_runtime)
 set_source_files_properties(opkiln.cpp PROPERTIES
   COMPILE_DEFINITIONS OPKILN_VERSION="${PROJECT_VERSION}")

@@ -37,10 +37,7 @@ Expected<Target> CallOptions::chooseTarget() const {
 }
 
 Error CallOptions::prepare(ReadyCall &Ready) {
-  if (Threads < 0)
-    return createStringError("--threads is " + Twine(Threads) +
-                             ", but it must not be negative");
-  Ready.Threads = Threads;
+  Ready.Threads = std::min<uint64_t>(Threads, INT32_MAX);
   Target Machine;
   Example Named;
   const opkiln_operator *Descriptor = nullptr;

@@ -3,6 +3,7 @@
 #define OPKILN_COMPILER_TOOLS_CALLOPTIONS_H
 
 #include "compiler/Tools/Backend.h"
+#include "compiler/Tools/Command.h"
 #include "compiler/Tools/Installation.h"
 
 namespace opkiln {
@@ -32,8 +33,7 @@ private:
   llvm::cl::list<std::string> Words;
   llvm::cl::opt<DeviceKind> Device;
   llvm::cl::opt<std::string> TargetName;
-  llvm::cl::opt<uint64_t> Seed, Offset;
-  llvm::cl::opt<int32_t> Threads;
+  CountOption Seed, Offset, Threads;
 };
 
 } // namespace opkiln

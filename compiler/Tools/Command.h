@@ -18,6 +18,22 @@ private:
   llvm::Error (*Run)();
 };
 
+/// Always decimal: LLVM alone would read 010 as 8.
+class CountOption : public llvm::cl::opt<uint64_t> {
+public:
+  using opt::opt;
+
+  bool addOccurrence(unsigned Position, llvm::StringRef Name,
+                     llvm::StringRef Text, bool IsOneOfMany) override {
+    uint64_t Count = 0;
+    if (Text.getAsInteger(10, Count))
+      return error("it is '" + Text +
+                   "', but it must be an integer from 0 to 2^64 - 1");
+    return opt::addOccurrence(Position, Name, std::to_string(Count),
+                              IsOneOfMany);
+  }
+};
+
 /// An error whose text already says where it is and that it is an error.
 class Diagnostic : public llvm::ErrorInfo<Diagnostic, llvm::StringError> {
 public:

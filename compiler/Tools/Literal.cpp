@@ -150,6 +150,11 @@ void printElements(raw_ostream &Out, const HostTensor &Tensor) {
     printSlice(Out, Tensor, Tensor.getShape(), Next);
 }
 
+bool isComplete(const opkiln_type &Type) {
+  return Type.dtype != OPKILN_DTYPE_UNKNOWN && Type.rank != OPKILN_UNKNOWN &&
+         !is_contained(ArrayRef(Type.sizes, Type.rank), OPKILN_UNKNOWN);
+}
+
 Expected<opkiln_type> parseType(StringRef Text) {
   opkiln_type Type = UnknownType;
   StringRef Name = Text.take_front(Text.find_first_of("[*"));

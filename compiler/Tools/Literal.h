@@ -25,6 +25,8 @@ void printElements(llvm::raw_ostream &Out, const HostTensor &Tensor);
 
 constexpr opkiln_type UnknownType = {OPKILN_DTYPE_UNKNOWN, OPKILN_UNKNOWN, {}};
 
+bool isComplete(const opkiln_type &Type);
+
 /// "float32[4,?]", "?[3]", "int32*" (any rank) or "int32[]" (rank 0).
 llvm::Expected<opkiln_type> parseType(llvm::StringRef Text);
 std::string formatType(const opkiln_type &Type);

@@ -19,9 +19,9 @@ Expected<ParamValue> parseShape(StringRef Text) {
     List = List.drop_front().drop_back().trim();
   List.consume_back(",");
   std::vector<int64_t> Sizes;
-  if (List.empty() && !Text.empty())
+  if (List.empty())
     return Sizes;
-  for (StringRef Size : split(List.empty() ? "?" : List, ','))
+  for (StringRef Size : split(List, ','))
     if (Size.trim().getAsInteger(10, Sizes.emplace_back()))
       return reject(Text, "a list of sizes, such as [2,3]");
   return Sizes;

@@ -27,11 +27,11 @@ cl::list<std::string>
     TargetNames("target", cl::CommaSeparated, cl::value_desc("name,..."),
                 cl::desc("Default: all that this machine can run"),
                 cl::sub(Test));
-cl::opt<unsigned> NumCases("cases", cl::init(200), cl::value_desc("n"),
-                           cl::desc("Calls to generate (default: 200)"),
-                           cl::sub(Test));
-cl::opt<uint64_t> Seed("seed", cl::value_desc("n"), cl::sub(Test),
-                       cl::desc("Chooses the generated calls (default: 0)"));
+CountOption NumCases("cases", cl::init(200), cl::value_desc("n"),
+                     cl::desc("Calls to generate (default: 200)"),
+                     cl::sub(Test));
+CountOption Seed("seed", cl::value_desc("n"), cl::sub(Test),
+                 cl::desc("Chooses the generated calls (default: 0)"));
 
 Expected<std::vector<Target>> chooseTargets() {
   std::vector<std::string> Names = TargetNames;
@@ -122,7 +122,7 @@ private:
   }
 
   /// Refused calls are compared too, since their messages must agree.
-  Error runCase(CaseGenerator &Generator, unsigned Number) {
+  Error runCase(CaseGenerator &Generator, uint64_t Number) {
     Expected<Call> Case = Generator.generate();
     if (!Case)
       return Case.takeError();
@@ -154,7 +154,7 @@ private:
 
   Error runGenerated() {
     CaseGenerator Generator(Operator, Examples, Seed);
-    for (unsigned Number = 0; Number < NumCases; ++Number)
+    for (uint64_t Number = 0; Number < NumCases; ++Number)
       if (Error E = runCase(Generator, Number))
         return E;
     if (NumCases == 0 || ComputedAny)
