@@ -143,8 +143,8 @@ private:
   /// True if it has taken `Rest` into one of its arms.
   bool executeIf(const Stmt &Node, Action Rest);
   void unlessExited(Action Rest);
-  Items choose(Value Condition, llvm::function_ref<Items()> Then,
-               llvm::function_ref<Items()> Else, bool MaySpeculate = true);
+  Items choose(Value Condition, llvm::function_ref<Items()> IfTrue,
+               llvm::function_ref<Items()> IfFalse, bool MaySpeculate = true);
   void extend(Arm &Side, Action Build);
   void joinItems(Join &Joined, Items &Then, const Items &Else,
                  const Twine &Role);
