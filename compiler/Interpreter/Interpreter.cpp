@@ -204,7 +204,7 @@ private:
         return [] {};
       llvm::replace(Extents, int64_t{0}, int64_t{1});
     }
-    return [Extents, Element = translate(Op.getRegion())] {
+    return [this, Op, Extents, Element = translate(Op.getRegion())] {
       Values Indices(Extents.size() + 1);
       for (int64_t Flat : llvm::seq(llvm::product_of(Extents))) {
         Indices.back() = Flat;
@@ -212,7 +212,14 @@ private:
           Indices[I] = Flat % Extents[I];
           Flat /= Extents[I];
         }
+        bool HadFailed = FailedStage.has_value();
         Element(Indices);
+        // A map ranks failures by element, so no later one of this stage can
+        // win. Stopping spares the others' endless loops.
+        if (!HadFailed && FailedStage && !hasCheck(*Op, [&](CheckOp Check) {
+              return Check.getStage() < FailedStage;
+            }))
+          return;
       }
     };
   }

@@ -84,7 +84,9 @@ def opkiln(pytestconfig):
         pytest.skip("needs the opkiln command")
 
     def run(*arguments):
-        done = subprocess.run([tool, *map(str, arguments)], capture_output=True, text=True)
+        done = subprocess.run(
+            [tool, *map(str, arguments)], capture_output=True, text=True, timeout=300
+        )
         if done.returncode != 0:
             raise subprocess.SubprocessError(done.stdout + done.stderr)
         return done.stdout

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import ulp
 from cases import SAMPLERS, random_bits
+from harness.backends import missing_features
 from harness.dtypes import assert_same_bits
 from harness.library import CallError
 
@@ -79,7 +80,9 @@ def test_errors(everywhere, interpret, name, tensors, params):
 
 @pytest.mark.parametrize("name", SPECS)
 def test_examples_and_generated_inputs(opkiln, name):
-    assert name in opkiln("test", SPECS[name])
+    """The other tests tie each back end to these two, which saves compiling them all again."""
+    targets = "x86-64,cuda-sim" if missing_features("x86-64-v3") else "x86-64-v3,cuda-sim"
+    assert f"{name}: passed" in opkiln("test", SPECS[name], "--target", targets, "--cases", 40)
 
 
 def test_operator_reference_is_current(opkiln, tmp_path):
