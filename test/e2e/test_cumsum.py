@@ -12,7 +12,7 @@ dtypes = pytest.mark.parametrize("dtype", ["int32", "int64"])
 
 
 @dtypes
-@pytest.mark.parametrize("length", [0, 1, 2, 31, 33, 1023, 1024, 1025, 5000])
+@pytest.mark.parametrize("length", [0, 1, 2, 64, 65, 1023, 1024, 1025, 5000])
 def test_lengths(everywhere, length, dtype):
     """Random bits overflow at once, so these sums wrap too."""
     a = random_bits((length,), dtype)
@@ -25,7 +25,7 @@ def test_more_totals_than_a_tile_holds(everywhere):
 
 
 @dtypes
-@pytest.mark.parametrize("shape", [(3, 4, 5), (2, 0, 3), (1, 1)])
+@pytest.mark.parametrize("shape", [(3, 4, 5), (2, 0, 3), (1, 1), (41, 3, 53)])
 def test_every_axis(everywhere, shape, dtype):
     a = random_bits(shape, dtype)
     for axis in range(-len(shape), len(shape)):

@@ -66,7 +66,7 @@ def test_take(backend, dtype, layout):
 @layouts
 def test_cumsum(backend, layout):
     a = random_bits((2, 3, 1100), "int32")
-    for axis in (1, 2) if layout == "transposed" else (2,):
+    for axis in (1, 2):
         out = LAYOUTS[layout](a.shape, "int32")
         backend("cumsum", laid_out(a, layout), axis=axis, out=out)
         assert_writes_only(out, a.cumsum(axis, np.int32))
