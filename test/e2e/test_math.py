@@ -19,9 +19,8 @@ def test_whole_domain(everywhere, function, dtype):
 
 @pytest.mark.parametrize("function", ulp.FUNCTIONS)
 def test_every_float32_from_a_half_to_two(open_backend, function):
-    for start in range(0x3F000000, 0x40000000, 1 << 16):
-        x = ulp.float32_inputs(1, start, start + (1 << 16))
-        error, x = ulp.worst_error(open_backend("cpu"), function, x)
+    for batch in ulp.float32_batches(1, *ulp.HALF_TO_TWO):
+        error, x = ulp.worst_error(open_backend("cpu"), function, batch)
         assert error <= MOST_ULPS[function], x.hex()
 
 

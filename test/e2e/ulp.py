@@ -1,6 +1,7 @@
 """Measures the errors of the math module in ulps. As a program, prints them as a table."""
 
 import argparse
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,8 @@ from harness.backends import Backend
 FUNCTIONS = ["log", "exp", "sinpi", "cospi"]
 # Each has at least 11 bits more than the type that it judges.
 WIDER = {"float32": np.float64, "float64": np.longdouble}
+# As the bits of float32.
+HALF_TO_TWO = (0x3F000000, 0x40000000)
 
 
 def reference(function, x):
@@ -40,6 +43,12 @@ def float32_inputs(step, start=0, stop=2**32):
     return np.arange(start, stop, step).astype(np.uint32).view(np.float32)
 
 
+def float32_batches(step, start=0, stop=2**32):
+    """Pieces that fit the cache."""
+    span = step << 14
+    return (float32_inputs(step, s, min(s + span, stop)) for s in range(start, stop, span))
+
+
 def float64_inputs(count, seed=0):
     """Equal parts from all bit patterns and from where the reductions are hardest."""
     rng = np.random.default_rng(seed)
@@ -67,15 +76,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     default = Path(__file__).resolve().parents[2] / "build/lib/libopkiln_test_ops.so"
     parser.add_argument("--library", type=Path, default=default)
-    parser.add_argument("--step", type=int, default=1, help="try every STEP-th float32")
-    parser.add_argument("--batches", type=int, default=256, help="of 2^16 float64 inputs")
+    parser.add_argument("--step", type=int, default=61, help="try every STEP-th float32")
+    parser.add_argument("--batches", type=int, default=64, help="of 2^16 float64 inputs")
     arguments = parser.parse_args()
     run = Backend(library.load(arguments.library.resolve()), None)
 
-    span = arguments.step << 16
     print("| Function | float32 | at | float64 | at |\n|---|---|---|---|---|")
     for function in FUNCTIONS:
-        singles = (float32_inputs(arguments.step, s, s + span) for s in range(0, 2**32, span))
+        singles = itertools.chain(float32_batches(arguments.step), float32_batches(1, *HALF_TO_TWO))
         doubles = (float64_inputs(1 << 16, seed) for seed in range(arguments.batches))
         worst = [max(worst_error(run, function, x) for x in xs) for xs in (singles, doubles)]
         cells = [f"{error:.3f} | {x.hex()}" for error, x in worst]
