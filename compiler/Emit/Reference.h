@@ -6,7 +6,7 @@
 
 namespace opkiln {
 
-/// A Markdown page. The specs' text is never read as markup.
+/// A Markdown page. Of the specs' text, only `code` is read as markup.
 std::string writeReference(llvm::ArrayRef<Spec> Operators);
 
 /// The same facts for a terminal.
