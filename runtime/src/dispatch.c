@@ -59,7 +59,8 @@ opkiln_status opkiln_pick_cpu_target(const opkiln_operator *op,
                                      const opkiln_target **picked) {
   opkiln_architecture host = opkiln_host_architecture();
   const opkiln_target *best = NULL;
-  for (int32_t i = 0; i < op->implementation->num_targets; ++i) {
+  /* Lists tend to end with the best, and then few names are compared. */
+  for (int32_t i = op->implementation->num_targets - 1; i >= 0; --i) {
     const opkiln_target *target = &op->implementation->targets[i];
     if (target->architecture <= host &&
         (!best || target->architecture > best->architecture) &&

@@ -47,21 +47,23 @@ static void forget_everything(opkiln_unifier *unifier) {
 
 opkiln_status opkiln_solve(opkiln_unifier *unifier, uint32_t flags) {
   forget_everything(unifier);
-  unifier->flags = flags;
-  for (;;) {
-    unifier->progressed = false;
-    unifier->unfinished = false;
+  unifier->flags = flags & (OPKILN_INFER_SHAPES | OPKILN_INFER_DTYPES);
+  uint32_t incomplete = 0;
+  while (unifier->flags) {
+    unifier->progressed = 0;
+    unifier->unfinished = 0;
     unifier->op->implementation->apply_rules(unifier);
+    if (OPKILN_UNLIKELY(unifier->status != OPKILN_OK))
+      return unifier->status;
+    uint32_t spent = unifier->unfinished & ~unifier->progressed;
+    incomplete |=
+        flags & OPKILN_INFER_DEFAULTS ? spent & unifier->wants_default : spent;
+    unifier->wants_default = spent;
     /* A round in which no rule lacked anything has checked everything, so most
      * calls take one. */
-    if (!unifier->unfinished || unifier->status != OPKILN_OK)
-      return unifier->status;
-    if (unifier->progressed)
-      continue;
-    if (unifier->wants_default || !(flags & OPKILN_INFER_DEFAULTS))
-      return OPKILN_INCOMPLETE;
-    unifier->wants_default = true;
+    unifier->flags = unifier->unfinished & ~incomplete;
   }
+  return incomplete ? OPKILN_INCOMPLETE : OPKILN_OK;
 }
 
 opkiln_status opkiln_solve_fully(opkiln_unifier *unifier) {

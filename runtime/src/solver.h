@@ -53,17 +53,20 @@ struct opkiln_unifier {
   opkiln_operand *operands;
   opkiln_dimension_state *dimensions;
   opkiln_variable_state *variables;
-  /* A union of opkiln_infer_flag. A conflict clears it, which stops the rules.
-   */
-  uint32_t flags;
   opkiln_status status;
   /* Conflicts say so, since they need not be the fault of one argument. */
   bool is_inference;
+
+  /* Shapes and dtypes never inform each other, so each stops on its own. The
+   * rest are unions of OPKILN_INFER_SHAPES and OPKILN_INFER_DTYPES. */
+
+  /* The rules that still run; none after a conflict. */
+  uint32_t flags;
   /* In this round, some rule learnt something; some rule lacked something. */
-  bool progressed;
-  bool unfinished;
+  uint32_t progressed;
+  uint32_t unfinished;
   /* The rules are spent, so the first default that applies may. */
-  bool wants_default;
+  uint32_t wants_default;
 };
 
 static inline int32_t opkiln_num_tensors(const opkiln_operator *op) {

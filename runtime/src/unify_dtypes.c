@@ -40,7 +40,7 @@ static inline void bind(opkiln_unifier *unifier, int32_t variable,
     return;
   }
   *state = (opkiln_variable_state){dtype, source};
-  unifier->progressed = true;
+  unifier->progressed |= OPKILN_INFER_DTYPES;
 }
 
 void opkiln_unify_dtype(opkiln_unifier *unifier, int32_t tensor,
@@ -55,9 +55,9 @@ void opkiln_unify_dtype(opkiln_unifier *unifier, int32_t tensor,
   }
   operand->dtype = unifier->variables[variable].dtype;
   if (operand->dtype == OPKILN_DTYPE_UNKNOWN)
-    unifier->unfinished = true;
+    unifier->unfinished |= OPKILN_INFER_DTYPES;
   else
-    unifier->progressed = true;
+    unifier->progressed |= OPKILN_INFER_DTYPES;
 }
 
 void opkiln_unify_dtype_param(opkiln_unifier *unifier, int32_t param,
@@ -68,7 +68,7 @@ void opkiln_unify_dtype_param(opkiln_unifier *unifier, int32_t param,
       opkiln_param_value(unifier->op, unifier->params, param)->integer;
   if (code == OPKILN_DTYPE_UNKNOWN) {
     if (unifier->variables[variable].dtype == OPKILN_DTYPE_UNKNOWN)
-      unifier->unfinished = true;
+      unifier->unfinished |= OPKILN_INFER_DTYPES;
     return;
   }
   opkiln_source source = opkiln_source_of(OPKILN_FROM_PARAM, param);
@@ -84,11 +84,11 @@ void opkiln_unify_dtype_param(opkiln_unifier *unifier, int32_t param,
 
 void opkiln_default_dtype(opkiln_unifier *unifier, int32_t variable,
                           int32_t dtype) {
-  if (!unifier->wants_default || !(unifier->flags & OPKILN_INFER_DTYPES) ||
+  if (!(unifier->flags & unifier->wants_default & OPKILN_INFER_DTYPES) ||
       unifier->variables[variable].dtype != OPKILN_DTYPE_UNKNOWN ||
       dtype == OPKILN_DTYPE_UNKNOWN)
     return;
-  unifier->wants_default = false;
+  unifier->wants_default &= ~(uint32_t)OPKILN_INFER_DTYPES;
   bind(unifier, variable, (opkiln_dtype)dtype,
        opkiln_source_of(OPKILN_FROM_DEFAULT, 0));
 }

@@ -37,7 +37,7 @@ static inline bool unify_rank(opkiln_unifier *unifier,
   if (sum.num_open == 0 && left == 0)
     return true;
   if (left > 0 && sum.has_several_open_groups) {
-    unifier->unfinished = true;
+    unifier->unfinished |= OPKILN_INFER_SHAPES;
     return true;
   }
   if (sum.num_open == 0 || left < 0 ||
@@ -53,7 +53,7 @@ static inline bool unify_rank(opkiln_unifier *unifier,
       state->rank_source = source;
     }
   }
-  unifier->progressed = true;
+  unifier->progressed |= OPKILN_INFER_SHAPES;
   return true;
 }
 
@@ -69,15 +69,15 @@ static inline bool unify_sizes(opkiln_unifier *unifier, int32_t dimension,
     if (*size == OPKILN_UNKNOWN) {
       if (is_known) {
         *size = state->sizes[at];
-        unifier->progressed = true;
+        unifier->progressed |= OPKILN_INFER_SHAPES;
       } else {
-        unifier->unfinished = true;
+        unifier->unfinished |= OPKILN_INFER_SHAPES;
       }
     } else if (!is_known) {
       state->sizes[at] = *size;
       state->sources[at] = source;
       state->known_sizes |= 1u << at;
-      unifier->progressed = true;
+      unifier->progressed |= OPKILN_INFER_SHAPES;
     } else if (OPKILN_UNLIKELY(state->sizes[at] != *size)) {
       opkiln_report_size(unifier, dimension, at, *size, source);
       return false;
@@ -99,14 +99,14 @@ static bool learn_rank(opkiln_unifier *unifier, int32_t tensor,
     return false;
   }
   if (sum.num_open) {
-    unifier->unfinished = true;
+    unifier->unfinished |= OPKILN_INFER_SHAPES;
     return false;
   }
   opkiln_operand *operand = &unifier->operands[tensor];
   operand->rank = sum.known;
   for (int32_t axis = 0; axis < operand->rank; ++axis)
     operand->sizes[axis] = OPKILN_UNKNOWN;
-  unifier->progressed = true;
+  unifier->progressed |= OPKILN_INFER_SHAPES;
   return true;
 }
 
@@ -152,7 +152,7 @@ void opkiln_unify_shape_param(opkiln_unifier *unifier, int32_t param,
   opkiln_shape shape = opkiln_param_value(op, unifier->params, param)->shape;
   if (shape.rank == OPKILN_UNKNOWN) {
     if (!opkiln_is_complete(&unifier->dimensions[group]))
-      unifier->unfinished = true;
+      unifier->unfinished |= OPKILN_INFER_SHAPES;
     return;
   }
   opkiln_source source = opkiln_source_of(OPKILN_FROM_PARAM, param);
@@ -192,7 +192,7 @@ void opkiln_unify_axis(opkiln_unifier *unifier, int32_t param, int32_t tensor,
 void opkiln_default_group(opkiln_unifier *unifier, int32_t group,
                           const int64_t *sizes, int32_t rank) {
   opkiln_dimension_state *state = &unifier->dimensions[group];
-  if (!unifier->wants_default || !(unifier->flags & OPKILN_INFER_SHAPES) ||
+  if (!(unifier->flags & unifier->wants_default & OPKILN_INFER_SHAPES) ||
       opkiln_is_complete(state))
     return;
   /* A default that disagrees with what is known does not apply. */
@@ -201,7 +201,7 @@ void opkiln_default_group(opkiln_unifier *unifier, int32_t group,
   for (int32_t at = 0; at < rank; ++at)
     if (state->known_sizes >> at & 1 && state->sizes[at] != sizes[at])
       return;
-  unifier->wants_default = false;
+  unifier->wants_default &= ~(uint32_t)OPKILN_INFER_SHAPES;
   opkiln_source source = opkiln_source_of(OPKILN_FROM_DEFAULT, 0);
   unify_rank(unifier, &group, 1, rank, source);
   unify_sizes(unifier, group, (int64_t *)sizes, 0, source);
