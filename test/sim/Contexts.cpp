@@ -5,7 +5,11 @@
 
 namespace opkiln::sim {
 
-static thread_local std::vector<Context *> ContextStack;
+// No destructor, since a host's thread-local objects may call the driver last.
+static thread_local std::array<Context *, 64> ContextStack;
+static thread_local size_t Depth = 0;
+
+static Context *current() { return Depth ? ContextStack[Depth - 1] : nullptr; }
 
 Driver &driver() {
   // Never destroyed, since a host's own destructors may still call the driver.
@@ -17,7 +21,7 @@ Result inContext(const std::function<Result(Context &)> &Body) {
   std::scoped_lock Lock(driver().Mutex);
   if (!driver().IsInitialized)
     return NotInitialized;
-  return ContextStack.empty() ? InvalidContext : Body(*ContextStack.back());
+  return current() ? Body(*current()) : InvalidContext;
 }
 
 static Result checkDevice(int Device) {
@@ -88,16 +92,18 @@ DRIVER_API Result cuCtxPushCurrent_v2(Context *Pushed) {
   if (std::ranges::none_of(driver().Devices,
                            [&](Context &Device) { return &Device == Pushed; }))
     return InvalidContext;
-  ContextStack.push_back(Pushed);
+  if (Depth == ContextStack.size())
+    return OutOfMemory;
+  ContextStack[Depth++] = Pushed;
   return Success;
 }
 
 DRIVER_API Result cuCtxPopCurrent_v2(Context **Popped) {
-  if (ContextStack.empty())
+  if (!current())
     return InvalidContext;
   if (Popped)
-    *Popped = ContextStack.back();
-  ContextStack.pop_back();
+    *Popped = current();
+  --Depth;
   return Success;
 }
 
@@ -107,7 +113,7 @@ DRIVER_API Result cuCtxSetCurrent(Context *Current) {
 }
 
 DRIVER_API Result cuCtxGetCurrent(Context **Current) {
-  *Current = ContextStack.empty() ? nullptr : ContextStack.back();
+  *Current = current();
   return Success;
 }
 
