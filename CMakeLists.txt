@@ -1,8 +1,16 @@
 cmake_minimum_required(VERSION 3.20)
 
+function(opkiln_require found what package)
+  if(NOT ${found})
+    message(FATAL_ERROR "Building opkiln needs ${what}. "
+      "On Debian, run: apt-get install ${package}")
+  endif()
+endfunction()
+
 # With g++, trait TypeIDs can differ from libMLIR's, which fails in silence.
 find_program(CMAKE_C_COMPILER clang-22)
 find_program(CMAKE_CXX_COMPILER clang++-22)
+opkiln_require(CMAKE_CXX_COMPILER "Clang 22" clang-22)
 project(opkiln VERSION 0.1.0 LANGUAGES C CXX)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -15,8 +23,16 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 include(GNUInstallDirs)
 
-find_package(MLIR 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
-find_package(nlohmann_json REQUIRED)
+find_program(OPKILN_LLD NAMES ld.lld-22 ld.lld)
+opkiln_require(OPKILN_LLD "the LLD linker" lld-22)
+find_package(MLIR 22.1 CONFIG HINTS /usr/lib/llvm-22)
+opkiln_require(MLIR_FOUND "MLIR 22" "libmlir-22-dev llvm-22-dev mlir-22-tools")
+find_program(OPKILN_TABLEGEN mlir-tblgen HINTS ${LLVM_TOOLS_BINARY_DIR})
+opkiln_require(OPKILN_TABLEGEN mlir-tblgen mlir-22-tools)
+find_package(nlohmann_json)
+opkiln_require(nlohmann_json_FOUND nlohmann/json nlohmann-json3-dev)
+find_file(OPKILN_DLPACK dlpack/dlpack.h)
+opkiln_require(OPKILN_DLPACK DLPack libdlpack-dev)
 list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
 include(TableGen)
 include(AddLLVM)
@@ -27,6 +43,11 @@ include(compiler/Component.cmake)
 add_subdirectory(dialect)
 add_subdirectory(compiler)
 add_subdirectory(specs)
+
+option(OPKILN_BUILD_PYTHON "Build the Python package" OFF)
+if(OPKILN_BUILD_PYTHON)
+  add_subdirectory(runtime/python)
+endif()
 
 string(COMPARE EQUAL ${CMAKE_SOURCE_DIR} ${PROJECT_SOURCE_DIR} is_top_level)
 option(OPKILN_BUILD_TESTS "Build the tests" ${is_top_level})

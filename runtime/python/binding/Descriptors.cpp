@@ -1,0 +1,121 @@
+#include "Descriptors.h"
+
+#include "opkiln/dtypes.h"
+
+#include <array>
+#include <dlfcn.h>
+#include <span>
+
+namespace opkiln::python {
+
+/// Descriptors live as long as the process, so Python may point at them.
+template <typename T> static nb::list toList(const T *Items, int32_t Count) {
+  nb::list List;
+  for (const T &Item : std::span(Items, Count))
+    List.append(nb::cast(Item, nb::rv_policy::reference));
+  return List;
+}
+
+static nb::list loadLibrary(const nb::bytes &Path) {
+  void *Handle = dlopen(Path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (!Handle)
+    raise(PyExc_OSError, "%s", dlerror());
+  auto *GetLibrary = reinterpret_cast<const opkiln_library *(*)()>(
+      dlsym(Handle, "opkiln_get_library"));
+  if (!GetLibrary)
+    raise(PyExc_ValueError,
+          "%s was not made by opkiln: it has no opkiln_get_library",
+          Path.c_str());
+  const opkiln_library &Library = *GetLibrary();
+  if (Library.abi_version != OPKILN_ABI_VERSION)
+    raise(PyExc_ValueError,
+          "%s has ABI version %u, but this package has %d; compile it again",
+          Path.c_str(), Library.abi_version, int{OPKILN_ABI_VERSION});
+  return toList(Library.operators, Library.num_operators);
+}
+
+static nb::object getDefault(const opkiln_param &Param) {
+  const opkiln_value &Value = Param.default_value;
+  switch (Param.kind) {
+  case OPKILN_PARAM_FLOAT:
+    return nb::float_(Value.real);
+  case OPKILN_PARAM_INT:
+  case OPKILN_PARAM_AXIS:
+    return nb::int_(Value.integer);
+  case OPKILN_PARAM_BOOL:
+    return nb::bool_(Value.integer != 0);
+  case OPKILN_PARAM_ENUM:
+    return nb::str(Param.choices[Value.integer]);
+  default:
+    return nb::none();
+  }
+}
+
+static nb::list getAllowed(const opkiln_type_variable &Variable) {
+  nb::list Names;
+  for (int DType = 0; DType < OPKILN_NUM_DTYPES; ++DType)
+    if (Variable.allowed >> DType & 1)
+      Names.append(opkiln_dtype_name(DType));
+  return Names;
+}
+
+static void bindParts(nb::module_ &Module) {
+  nb::class_<opkiln_param>(Module, "Param")
+      .def_ro("name", &opkiln_param::name)
+      .def_ro("doc", &opkiln_param::doc)
+      .def_ro("required", &opkiln_param::required)
+      .def_ro("binds", &opkiln_param::binds)
+      .def_prop_ro("default", getDefault)
+      .def_prop_ro("kind",
+                   [](const opkiln_param &Param) {
+                     return std::array{"float", "int",   "bool", "enum",
+                                       "dtype", "shape", "axis"}[Param.kind];
+                   })
+      .def_prop_ro("choices", [](const opkiln_param &Param) {
+        return toList(Param.choices, Param.num_choices);
+      });
+  nb::class_<opkiln_type_variable>(Module, "TypeVariable")
+      .def_ro("name", &opkiln_type_variable::name)
+      .def_prop_ro("allowed", getAllowed)
+      .def_prop_ro("fallback", [](const opkiln_type_variable &Variable) {
+        return Variable.fallback ? opkiln_dtype_name(Variable.fallback) : "";
+      });
+  nb::class_<opkiln_dimension>(Module, "Dimension")
+      .def_ro("name", &opkiln_dimension::name)
+      .def_ro("is_group", &opkiln_dimension::is_group);
+  nb::class_<opkiln_tensor>(Module, "Tensor")
+      .def_ro("name", &opkiln_tensor::name)
+      .def_ro("doc", &opkiln_tensor::doc)
+      .def_ro("type_variable", &opkiln_tensor::type_variable)
+      .def_prop_ro("dimensions", [](const opkiln_tensor &Tensor) {
+        return toList(Tensor.dimensions, Tensor.num_dimensions);
+      });
+}
+
+void bindDescriptors(nb::module_ &Module) {
+  using Op = opkiln_operator;
+  bindParts(Module);
+  nb::class_<Op>(Module, "Description")
+      .def_ro("name", &Op::name)
+      .def_ro("summary", &Op::summary)
+      .def_ro("doc", &Op::doc)
+      .def_ro("draw_sites", &Op::draw_sites)
+      .def_prop_ro("inputs",
+                   [](const Op &O) { return toList(O.tensors, O.num_inputs); })
+      .def_prop_ro("outputs",
+                   [](const Op &O) {
+                     return toList(O.tensors + O.num_inputs, O.num_outputs);
+                   })
+      .def_prop_ro("params",
+                   [](const Op &O) { return toList(O.params, O.num_params); })
+      .def_prop_ro("type_variables",
+                   [](const Op &O) {
+                     return toList(O.type_variables, O.num_type_variables);
+                   })
+      .def_prop_ro("dimensions", [](const Op &O) {
+        return toList(O.dimensions, O.num_dimensions);
+      });
+  Module.def("load_library", loadLibrary);
+}
+
+} // namespace opkiln::python

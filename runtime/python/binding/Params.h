@@ -1,0 +1,21 @@
+// Turns Python's values into an operator's parameters.
+#ifndef OPKILN_PYTHON_PARAMS_H
+#define OPKILN_PYTHON_PARAMS_H
+
+#include "Support.h"
+
+#include <array>
+
+namespace opkiln::python {
+
+using ShapeStorage = std::array<int64_t, OPKILN_MAX_RANK>;
+
+/// A shape's sizes go to `Storage`. A dtype that belongs to one library of
+/// arrays sets `ImpliedKind`.
+opkiln_value readParam(const opkiln_param &Param, Argument Where,
+                       nb::handle Value, ShapeStorage *Storage,
+                       nb::object &ImpliedKind);
+
+} // namespace opkiln::python
+
+#endif // OPKILN_PYTHON_PARAMS_H

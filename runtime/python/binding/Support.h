@@ -1,0 +1,89 @@
+// What every part of the binding needs: errors, and the package's Python half.
+#ifndef OPKILN_PYTHON_SUPPORT_H
+#define OPKILN_PYTHON_SUPPORT_H
+
+#include "opkiln/opkiln.h"
+
+#include <nanobind/nanobind.h>
+
+namespace opkiln::python {
+
+namespace nb = nanobind;
+
+/// An argument, as messages name it.
+struct Argument {
+  const char *Operator;
+  const char *Name;
+};
+
+/// Takes the formats of PyUnicode_FromFormat.
+template <typename... Values>
+[[noreturn]] void raise(PyObject *Type, const char *Format, Values... Shown) {
+  PyErr_Format(Type, Format, Shown...);
+  throw nb::python_error();
+}
+
+/// Raises the status's exception, with the context's text.
+[[noreturn]] void raise(opkiln_status Status, const opkiln_context &Context);
+
+inline void check(opkiln_status Status, const opkiln_context &Context) {
+  if (Status != OPKILN_OK)
+    raise(Status, Context);
+}
+
+/// Owns the result of a C API call, or raises its error.
+inline nb::object own(PyObject *Result) {
+  if (!Result)
+    throw nb::python_error();
+  return nb::steal(Result);
+}
+
+/// A name in one of the package's modules, found at first use and kept. A local
+/// static would deadlock, since an import may let go of the GIL.
+class Lazy {
+public:
+  constexpr Lazy(const char *Module, const char *Name)
+      : Module(Module), Name(Name) {}
+
+  nb::handle operator*() {
+    if (!Found)
+      Found = nb::getattr(nb::module_::import_(Module), Name).release().ptr();
+    return Found;
+  }
+
+private:
+  const char *Module;
+  const char *Name;
+  PyObject *Found = nullptr;
+};
+
+/// The name of a method. Unlike a plain string, it is hashed only once.
+class Method {
+public:
+  explicit constexpr Method(const char *Text) : Text(Text) {}
+
+  template <typename... Values>
+  nb::object operator()(nb::handle Self, Values &&...Arguments) {
+    if (!Name)
+      Name = own(PyUnicode_InternFromString(Text)).release().ptr();
+    return Self.attr(Name)(std::forward<Values>(Arguments)...);
+  }
+
+private:
+  const char *Text;
+  PyObject *Name = nullptr;
+};
+
+/// What `Compute` gives for a key, which `Cache` remembers.
+template <typename Function>
+nb::object cached(nb::handle Cache, nb::handle Key, Function Compute) {
+  if (PyObject *Known = PyDict_GetItem(Cache.ptr(), Key.ptr()))
+    return nb::borrow(Known);
+  nb::object Fresh = Compute();
+  Cache[Key] = Fresh;
+  return Fresh;
+}
+
+} // namespace opkiln::python
+
+#endif // OPKILN_PYTHON_SUPPORT_H

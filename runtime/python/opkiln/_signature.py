@@ -1,0 +1,141 @@
+"""An operator's Python signature and docstring, from its descriptor."""
+
+import keyword
+import textwrap
+from dataclasses import dataclass
+
+from . import _core, _kinds
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    # As Python source. A required argument has no default.
+    annotation: str
+    default: str | None
+    doc: str
+
+
+def to_python_name(name: str, taken: set[str]) -> str:
+    """Adds underscores to a keyword such as `lambda`, or to a name that is taken."""
+    while keyword.iskeyword(name) or name in taken:
+        name += "_"
+    taken.add(name)
+    return name
+
+
+def _literal(choices: list[str]) -> str:
+    return f"Literal[{', '.join(map(repr, choices))}]"
+
+
+def _annotate(param: _core.Param) -> str:
+    return {
+        "float": "SupportsFloat",
+        "int": "SupportsIndex",
+        "axis": "SupportsIndex",
+        "bool": "bool",
+        "enum": _literal(param.choices),
+        "dtype": "object",
+        "shape": "SupportsIndex | Iterable[SupportsIndex] | None",
+    }[param.kind]
+
+
+class Signature:
+    def __init__(self, operator: _core.Description) -> None:
+        self.operator = operator
+        taken: set[str] = set()
+
+        def add(name: str, annotation: str, default: str | None, doc: str) -> Argument:
+            return Argument(to_python_name(name, taken), annotation, default, doc)
+
+        self.positional = [
+            add(tensor.name, "Any", None, self._describe_tensor(tensor))
+            for tensor in operator.inputs
+        ]
+        self.positional += [
+            add(
+                param.name,
+                _annotate(param),
+                None if param.required else repr(param.default),
+                self._describe_param(param),
+            )
+            for param in operator.params
+        ]
+
+        def option(applies: bool, name: str, annotation: str, doc: str) -> Argument | None:
+            return add(name, annotation, "None", doc) if applies else None
+
+        several = len(operator.outputs) > 1
+        has_no_input = not operator.inputs
+        self.options = [
+            option(
+                True,
+                "out",
+                "Any",
+                "A tuple of arrays to write to." if several else "An array to write to.",
+            ),
+            option(
+                operator.draw_sites > 0,
+                "rng",
+                "Rng | None",
+                "The Rng to draw from. By default, the one that `opkiln.seed` restarts.",
+            ),
+            option(has_no_input, "device", "object", "'cpu', 'cuda', 'cuda:N' or a torch.device."),
+            option(
+                has_no_input,
+                "kind",
+                f"{_literal(_kinds.NAMES)} | None",
+                f"The kind of array to return: {', '.join(_kinds.NAMES)}.",
+            ),
+        ]
+
+    def _describe_tensor(self, tensor: _core.Tensor) -> str:
+        dimensions = [self.operator.dimensions[at] for at in tensor.dimensions]
+        rule = ", ".join(each.name + ("..." if each.is_group else "") for each in dimensions)
+        return f"{self.operator.type_variables[tensor.type_variable].name}[{rule}]. {tensor.doc}"
+
+    def _describe_param(self, param: _core.Param) -> str:
+        if param.kind == "enum":
+            return f"One of {', '.join(map(repr, param.choices))}. {param.doc}"
+        if param.kind == "dtype":
+            return f"Chooses {self.operator.type_variables[param.binds].name}. {param.doc}"
+        return param.doc
+
+    def keywords(self) -> list[str | None]:
+        return [each.name if each else None for each in (*self.positional, *self.options)]
+
+    def format(self, annotated: bool) -> str:
+        def format_one(argument: Argument) -> str:
+            text = f"{argument.name}: {argument.annotation}" if annotated else argument.name
+            equals = " = " if annotated else "="
+            return text if argument.default is None else text + equals + argument.default
+
+        # Python has no way to write a required positional argument after an optional one.
+        has_default = [argument.default is not None for argument in self.positional]
+        star = next(
+            (at for at, given in enumerate(has_default) if not given and any(has_default[:at])),
+            len(has_default),
+        )
+        parts = [format_one(each) for each in (*self.positional, *self.options) if each]
+        parts.insert(star, "*")
+        return f"({', '.join(parts)})"
+
+    def docstring(self) -> str:
+        operator = self.operator
+        sections = {
+            "Args": [(each.name, each.doc) for each in (*self.positional, *self.options) if each],
+            "Returns": [(each.name, self._describe_tensor(each)) for each in operator.outputs],
+            "Dtypes": [
+                (
+                    each.name,
+                    ", ".join(each.allowed) + (each.fallback and f"; by default {each.fallback}"),
+                )
+                for each in operator.type_variables
+                if each.allowed != [each.name]
+            ],
+        }
+        paragraphs = [operator.summary, operator.doc]
+        for title, rows in sections.items():
+            lines = "\n".join(f"{name}: {doc}".rstrip() for name, doc in rows)
+            paragraphs.append(lines and f"{title}:\n{textwrap.indent(lines, '    ')}")
+        return "\n\n".join(filter(None, paragraphs))

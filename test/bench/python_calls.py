@@ -1,0 +1,126 @@
+"""Times calls from Python beside NumPy's, PyTorch's and opkiln's C call, on one core."""
+
+import argparse
+import ctypes
+import os
+import re
+import statistics
+import sys
+import timeit
+from pathlib import Path
+
+import numpy as np
+import torch
+
+ROOT = Path(__file__).resolve().parents[2]
+sys.path += [str(ROOT / "build/python"), str(ROOT / "test/e2e")]
+
+import opkiln as ok  # noqa: E402
+from harness import abi, library  # noqa: E402
+
+# Each row has a title, the calls that one timing makes, opkiln's call, and its peer's ways.
+ROWS = [
+    (
+        "normal of 16",
+        1000,
+        "random_normal(shape=16, rng=rng)",
+        "NumPy",
+        ["standard_normal(16)", "standard_normal(16, float32)"],
+    ),
+    (
+        "normal of 16, every argument",
+        1000,
+        "random_normal(loc=1.0, scale=2.0, shape=(16,), dtype='float32', rng=rng)",
+        "NumPy",
+        ["normal(loc=1.0, scale=2.0, size=(16,))"],
+    ),
+    (
+        "normal of 16 into `out`",
+        1000,
+        "random_normal(rng=rng, out=small)",
+        "NumPy",
+        ["standard_normal(out=small, dtype=float32)"],
+    ),
+    ("take 16 of 1000", 1000, "take(table, ids)", "NumPy", ["table.take(ids)", "table[ids]"]),
+    (
+        "normal of 16, as a tensor",
+        300,
+        "random_normal(shape=16, rng=rng, kind='torch')",
+        "PyTorch",
+        ["torch.randn(16)"],
+    ),
+    (
+        "take 16 of 1000, tensors",
+        300,
+        "take(table_tensor, ids_tensor)",
+        "PyTorch",
+        ["table_tensor.index_select(0, ids_tensor)", "table_tensor[ids_tensor]"],
+    ),
+    ("normal of 2^20 into `out`", 1, "random_normal(rng=rng, out=large)", "C call", ["c_call()"]),
+]
+
+
+def bind_c_call(out):
+    operators = library.load(Path(ok.__file__).parent / "lib/libopkiln_ops.so")
+    context = library.new_context(num_threads=1)
+    tensors = [library.describe(out, out.ctypes.data)]
+    call = operators["random_normal"].bind(context, tensors, {}, ctypes.byref(abi.Rng(seed=1)))
+    library.raise_on_error(call(), context)
+    assert np.array_equal(out, ok.ops.random_normal(shape=out.shape, rng=ok.Rng(1)))
+    return call
+
+
+def make_names():
+    generator = np.random.Generator(np.random.SFC64(1))
+    table, ids = generator.random(1000), generator.integers(1000, size=16)
+    assert np.array_equal(ok.ops.take(table, ids), table[ids])
+    large = np.empty(1 << 20, np.float32)
+    return {
+        "random_normal": ok.ops.random_normal,
+        "take": ok.ops.take,
+        "rng": ok.Rng(1),
+        "standard_normal": generator.standard_normal,
+        "normal": generator.normal,
+        "float32": np.float32,
+        "torch": torch,
+        "table": table,
+        "ids": ids,
+        "table_tensor": torch.from_numpy(table),
+        "ids_tensor": torch.from_numpy(ids),
+        "small": np.empty(16, np.float32),
+        "large": large,
+        "c_call": bind_c_call(large),
+    }
+
+
+def median_times(statements, names, calls, rounds):
+    """Nanoseconds a call. The statements take turns, so that noise falls on all alike."""
+    timers = [timeit.Timer(statement, globals=names) for statement in statements]
+    times = [[timer.timeit(calls) for timer in timers] for _ in range(rounds)]
+    return [1e9 * statistics.median(column) / calls for column in zip(*times, strict=True)]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=201)
+    rounds = parser.parse_args().rounds
+    if rounds < 1:
+        parser.error("--rounds must be at least 1")
+    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+    torch.set_num_threads(1)
+    names = make_names()
+
+    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[1]
+    print(
+        f"ns a call on {processor}; Python {sys.version.split()[0]}, "
+        f"NumPy {np.__version__}, PyTorch {torch.__version__}\n"
+    )
+    print("| Call | opkiln | Peer | Its fastest way | opkiln / peer |\n|---|---|---|---|---|")
+    for title, calls, ours, peer, ways in ROWS:
+        own, *others = median_times([ours, *ways], names, calls, rounds)
+        best = min(others)
+        print(f"| {title} | {own:,.0f} | {peer} | {best:,.0f} | {own / best:.2f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
