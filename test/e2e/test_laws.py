@@ -7,6 +7,7 @@ fewer than 500 checks would fail with probability ALARM, and the file with under
 import numpy as np
 import pytest
 from harness import abi
+from harness.backends import allocate
 from harness.dtypes import FLOATS, bits_of, cast, widen
 from scipy import stats
 
@@ -127,6 +128,16 @@ def test_normal_tails(fastest, dtype):
     ulp = {"float16": 2**-9, "bfloat16": 2**-6}.get(dtype, 0)
     assert_count((samples > 3.5).sum(), samples.size, 2 * stats.norm.sf(3.5 + ulp / 2))
     assert_count((samples > 4.5).sum(), samples.size, 2 * stats.norm.sf(4.5 + ulp))
+
+
+def test_far_normal_tails(open_backend):
+    """About 28 of 2^32 lie beyond 5.8, which a radius from 24 bits cannot reach."""
+    out, rng, beyond = allocate((2**20,), "float32"), abi.Rng(seed=6), 0
+    for _ in range(2**12):
+        open_backend("cpu")("random_normal", out=out, rng=rng, context={"num_threads": 1})
+        if max(out.max(), -out.min()) > 5.8:
+            beyond += (abs(out) > 5.8).sum()
+    assert_count(beyond, 2**32, 2 * stats.norm.sf(5.8))
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])

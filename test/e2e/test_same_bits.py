@@ -1,5 +1,6 @@
 """A result depends on the inputs, the seed, the offset, the shape and the index alone."""
 
+import ctypes
 import hashlib
 import itertools
 import json
@@ -32,6 +33,21 @@ def test_every_shape_starts_the_same_stream(everywhere, case):
     for shape in [(), (3, 0, 2), (7, 1, 11), (1,) * 16, *((n,) for n in lengths)]:
         expected = stream[: int(np.prod(shape))].reshape(shape)
         assert_same_bits(everywhere(name, shape=shape, seed=1, **params), expected, str(shape))
+
+
+@pytest.mark.parametrize("case", ["uniform-float32", "normal-float64", "gamma_boosted-float32"])
+def test_callers_rounding_mode(cpu, case):
+    name, params = SAMPLERS[case]
+    expected = cpu(name, shape=(100_000,), **params)
+    libm, to_nearest, upward = ctypes.CDLL("libm.so.6"), 0, 0x800
+    assert libm.fesetround(upward) == 0
+    try:
+        actual = cpu(name, shape=(100_000,), **params)
+        one_and_a_little = 1 + np.float64(2**-60)
+    finally:
+        libm.fesetround(to_nearest)
+    assert_same_bits(actual, expected)
+    assert one_and_a_little > 1
 
 
 class HostPool:
@@ -88,3 +104,12 @@ def test_shards(everywhere, case, whole, cuts):
         shard = (whole, [start for start, _ in block])
         actual = everywhere(name, shape=part.shape, seed=2, shard=shard, **params)
         assert_same_bits(actual, part, str(block))
+
+
+@pytest.mark.parametrize("case", TYPICAL_SAMPLERS)
+@pytest.mark.parametrize("middle", [2**31, 2**32, 2**33, 2**34, 2**44 - 1000])
+def test_far_shards_overlap(everywhere, case, middle):
+    name, params = SAMPLERS[case]
+    wide = everywhere(name, shape=(2000,), shard=((2**44,), (middle - 1000,)), **params)
+    narrow = everywhere(name, shape=(997,), shard=((2**44,), (middle + 3,)), **params)
+    assert_same_bits(narrow, wide[1003:])
