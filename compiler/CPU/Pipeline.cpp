@@ -15,14 +15,15 @@ void buildCPUPipeline(OpPassManager &Passes, unsigned Lanes) {
   Passes.addPass(createTileMaps({.GPU = false, .Lanes = Lanes}));
   addCleanup(Passes);
   Passes.addPass(createHoistUniform());
+  Passes.addPass(createStageRows({.Lanes = Lanes}));
   Passes.addPass(createExpandDraws());
   addCleanup(Passes);
   Passes.addPass(createSplitDenseLoops());
-  Passes.addPass(createExpandPhilox());
   Passes.addPass(createHoistUniform());
   addCleanup(Passes);
   Passes.addPass(createForToWhileLoopPass());
   Passes.addPass(createVectorize());
+  Passes.addPass(createExpandPhilox());
   Passes.addPass(createVectorizeCollectives({.Lanes = Lanes}));
   addCleanup(Passes);
   Passes.addPass(createLowerAccesses());

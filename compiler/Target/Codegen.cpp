@@ -84,7 +84,7 @@ Error Codegen::optimize(Module &Module) const {
   Builder.registerFunctionAnalyses(Functions);
   Builder.registerLoopAnalyses(Loops);
   Builder.crossRegisterProxies(Loops, Functions, CallGraph, Modules);
-  Builder.buildPerModuleDefaultPipeline(OptimizationLevel::O2)
+  Builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3)
       .run(Module, Modules);
   return Error::success();
 }

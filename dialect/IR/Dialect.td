@@ -39,6 +39,7 @@ def Opkiln_TensorType : TypeDef<Opkiln_Dialect, "Tensor"> {
 
 def Opkiln_Scalar : AnyTypeOf<[I1, I8, I16, I32, I64, F32, F64], "scalar">;
 def Opkiln_IndexLanes : AnyTypeOf<[I64, FixedVectorOfRankAndType<[1], [I64]>]>;
+def Opkiln_WordLanes : AnyTypeOf<[I32, FixedVectorOfRankAndType<[1], [I32]>]>;
 
 class Opkiln_Op<string mnemonic, list<Trait> traits = []>
     : Op<Opkiln_Dialect, mnemonic, traits>;

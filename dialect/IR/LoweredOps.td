@@ -1,16 +1,25 @@
 // Ops that passes introduce. The front end and the interpreter know none.
 
-def PhiloxOp : Opkiln_Op<"philox", [Pure]> {
+def PhiloxOp : Opkiln_Op<"philox",
+    [Pure, AllTypesMatch<["word0", "word1", "word2", "word3"]>]> {
   let summary = "One block of Philox4x32-10";
   let description = [{
     The key is the seed. As a 128-bit number, the counter is
     `block + (attempt << 44) + (offset << 64)`. Words go from low to high.
     Requires `block < 2^44` and `attempt < 2^20`.
-    Example: `%w:4 = opkiln.philox %seed, %offset, %block, %attempt`.
+    It makes a block for each lane of its results; a scalar operand serves all.
+    ```mlir
+    %w:4 = opkiln.philox %seed, %offset, %block, %attempt : i64, i64, i64, i32 -> i32
+    ```
   }];
-  let arguments = (ins I64:$seed, I64:$offset, I64:$block, I32:$attempt);
-  let results = (outs I32:$word0, I32:$word1, I32:$word2, I32:$word3);
-  let assemblyFormat = "$seed `,` $offset `,` $block `,` $attempt attr-dict";
+  let arguments = (ins Opkiln_IndexLanes:$seed, Opkiln_IndexLanes:$offset,
+                       Opkiln_IndexLanes:$block, Opkiln_WordLanes:$attempt);
+  let results = (outs Opkiln_WordLanes:$word0, Opkiln_WordLanes:$word1,
+                      Opkiln_WordLanes:$word2, Opkiln_WordLanes:$word3);
+  let assemblyFormat = [{
+    $seed `,` $offset `,` $block `,` $attempt attr-dict `:` type(operands) `->`
+    type($word0)
+  }];
 }
 
 def SlotOp : Opkiln_Op<"slot", [Pure]> {

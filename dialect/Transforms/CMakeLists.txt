@@ -6,7 +6,8 @@ opkiln_component(OpkilnTransforms
   SOURCES DrawElements.cpp Emitter.cpp ExpandDraws.cpp ExpandPhilox.cpp
           GuardEmptyMaps.cpp HoistUniform.cpp LegalizeArithmetic.cpp
           LowerAccesses.cpp LowerChecks.cpp OutlineKernels.cpp PlanWorkspace.cpp
-          PrefetchRows.cpp SoftFloat.cpp SplitDenseLoops.cpp TileMaps.cpp
+          PrefetchRows.cpp SoftFloat.cpp SplitDenseLoops.cpp StageRows.cpp
+          TileMaps.cpp
           Uniformity.cpp Vectorize.cpp View.cpp
   LINKS OpkilnIR)
 add_dependencies(OpkilnTransforms OpkilnTransformsIncGen)

@@ -51,6 +51,12 @@ Value Emitter::slot(Operand Index) {
   return SlotOp::create(*this, resolve(Index, getI64Type()));
 }
 
+Value Emitter::scratch(Type Element, int64_t Size) {
+  return ScratchOp::create(*this, TensorType::get(getContext(), Element, 1, 0),
+                           Size,
+                           /*per_thread=*/true);
+}
+
 Value Emitter::product(ValueRange Factors) {
   Value Product = i64(1);
   for (Value Factor : Factors)

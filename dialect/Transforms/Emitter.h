@@ -38,6 +38,8 @@ public:
   Value i64(int64_t Number) { return integer(getI64Type(), Number); }
   Value boolean(bool Truth) { return integer(getI1Type(), Truth); }
   Value slot(Operand Index);
+  /// An array that only the thread that runs this code sees.
+  Value scratch(mlir::Type Element, int64_t Size);
 
   Value add(Value A, Operand B) { return binary<mlir::arith::AddIOp>(A, B); }
   Value sub(Value A, Operand B) { return binary<mlir::arith::SubIOp>(A, B); }

@@ -15,8 +15,9 @@ namespace {
 constexpr unsigned VectorsInFlight = 2;
 
 Values emitBlock(Emitter &E, DrawOp Draw, Value Block, Value Attempt) {
-  auto Words =
-      PhiloxOp::create(E, Draw.getSeed(), Draw.getOffset(), Block, Attempt);
+  SmallVector<Type> WordTypes(4, E.getI32Type());
+  auto Words = PhiloxOp::create(E, WordTypes, Draw.getSeed(), Draw.getOffset(),
+                                Block, Attempt);
   return E.inlineCopy(*Draw.getBody(), Words.getResults());
 }
 
@@ -108,11 +109,8 @@ public:
 
 private:
   Values allocate(int64_t Size) {
-    return llvm::map_to_vector(Shared, [&](DrawOp Draw) -> Value {
-      return ScratchOp::create(
-          E, TensorType::get(E.getContext(), Draw.getType(), 1, 0), Size,
-          /*per_thread=*/true);
-    });
+    return llvm::map_to_vector(
+        Shared, [&](DrawOp Draw) { return E.scratch(Draw.getType(), Size); });
   }
 
   /// Moves the loop here, to run `Length` of its iterations from `Done` on.

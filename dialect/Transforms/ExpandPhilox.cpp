@@ -15,42 +15,89 @@ constexpr int Rounds = 10;
 constexpr std::array<int64_t, 2> Multipliers = {0xD2511F53, 0xCD9E8D57};
 constexpr std::array<int64_t, 2> KeySteps = {0x9E3779B9, 0xBB67AE85};
 constexpr int64_t AttemptShift = 44;
+constexpr int64_t WordMask = 0xFFFFFFFF;
 
-/// A word is the low 32 bits of a `Bits`-wide integer; the rest is ignored.
-void expand(PhiloxOp Op, unsigned Bits) {
-  Emitter E(Op);
-  auto Split = [&](Value Wide) -> std::array<Value, 2> {
-    return {E.resize(Wide, Bits), E.resize(E.shr(Wide, 32), Bits)};
-  };
-  auto Multiply = [&](Value Word, int64_t Factor) {
-    return Split(E.mul(E.bitAnd(E.resize(Word, 64), 0xFFFFFFFF), Factor));
-  };
+/// Computes blocks. A word is the low 32 bits of an integer of `Bits` bits, and
+/// stays a scalar until it meets one that has lanes.
+class BlockBuilder {
+public:
+  BlockBuilder(Emitter &E, unsigned Bits) : E(E), Bits(Bits) {}
 
-  Value Attempt = E.shl(E.resize(Op.getAttempt(), 64), AttemptShift);
-  auto [Word0, Word1] = Split(E.bitOr(Op.getBlock(), Attempt));
-  auto [Word2, Word3] = Split(Op.getOffset());
-  std::array<Value, 2> Key = Split(Op.getSeed());
-  for (int Round = 0; Round < Rounds; ++Round) {
-    auto [Low0, High0] = Multiply(Word0, Multipliers[0]);
-    auto [Low2, High2] = Multiply(Word2, Multipliers[1]);
-    // The key meets the older word first, which shortens the critical path.
-    Word0 =
-        E.bitXor(High2, E.bitXor(Word1, E.add(Key[0], Round * KeySteps[0])));
-    Word2 =
-        E.bitXor(High0, E.bitXor(Word3, E.add(Key[1], Round * KeySteps[1])));
-    Word1 = Low2;
-    Word3 = Low0;
+  Values build(Value Seed, Value Offset, Value Block, Value Attempt) {
+    Value Counter = mix(Block, E.shl(E.resize(Attempt, 64), AttemptShift));
+    auto [Word0, Word1] = split(Counter);
+    auto [Word2, Word3] = split(Offset);
+    std::array<Value, 2> Key = split(Seed);
+    for (int Round = 0; Round < Rounds; ++Round) {
+      auto [Low0, High0] = multiply(Word0, Multipliers[0]);
+      auto [Low2, High2] = multiply(Word2, Multipliers[1]);
+      // The key meets the older word first, which shortens the critical path.
+      Word0 = mix(High2, mix(Word1, E.add(Key[0], Round * KeySteps[0])));
+      Word2 = mix(High0, mix(Word3, E.add(Key[1], Round * KeySteps[1])));
+      Word1 = Low2;
+      Word3 = Low0;
+    }
+    return {Word0, Word1, Word2, Word3};
   }
-  replaceOp(Op, {E.resize(Word0, 32), E.resize(Word1, 32), E.resize(Word2, 32),
-                 E.resize(Word3, 32)});
+
+private:
+  std::array<Value, 2> split(Value Wide) {
+    return {E.resize(Wide, Bits), E.resize(E.shr(Wide, 32), Bits)};
+  }
+
+  std::array<Value, 2> multiply(Value Word, int64_t Factor) {
+    return split(E.mul(E.bitAnd(E.resize(Word, 64), WordMask), Factor));
+  }
+
+  Value mix(Value A, Value B) {
+    if (isa<VectorType>(B.getType()))
+      std::swap(A, B);
+    auto Vector = dyn_cast<VectorType>(A.getType());
+    return E.bitXor(A, Vector ? E.splat(B, Vector.getNumElements()) : B);
+  }
+
+  Emitter &E;
+  unsigned Bits;
+};
+
+Values expandInWords(PhiloxOp Op) {
+  Emitter E(Op);
+  return BlockBuilder(E, 32).build(Op.getSeed(), Op.getOffset(), Op.getBlock(),
+                                   Op.getAttempt());
+}
+
+/// The vector multiplier takes the low halves of 64-bit lanes. So the even and
+/// the odd lanes run apart, and then fill one half each, without a shuffle.
+Values expandInPairs(PhiloxOp Op) {
+  Emitter E(Op);
+  std::array<Values, 2> Halves;
+  for (int64_t Parity : {0, 1}) {
+    Values Inputs =
+        llvm::map_to_vector(Op->getOperands(), [&](Value Input) -> Value {
+          if (!isa<VectorType>(Input.getType()))
+            return Input;
+          return vector::DeinterleaveOp::create(E, Input).getResult(Parity);
+        });
+    Halves[Parity] =
+        BlockBuilder(E, 64).build(Inputs[0], Inputs[1], Inputs[2], Inputs[3]);
+  }
+  Values Words;
+  for (auto [Even, Odd] : llvm::zip_equal(Halves[0], Halves[1])) {
+    Value Low = E.bitAnd(Even, WordMask);
+    Words.push_back(vector::BitCastOp::create(E, Op.getWord0().getType(),
+                                              E.bitOr(Low, E.shl(Odd, 32))));
+  }
+  return Words;
 }
 
 struct ExpandPhilox : impl::ExpandPhiloxBase<ExpandPhilox> {
   using Base::Base;
 
   void runOnOperation() override {
-    for (PhiloxOp Op : collect<PhiloxOp>(getOperation()))
-      expand(Op, GPU ? 32 : 64);
+    for (PhiloxOp Op : collect<PhiloxOp>(getOperation())) {
+      bool HasLanes = isa<VectorType>(Op.getWord0().getType());
+      replaceOp(Op, HasLanes && !GPU ? expandInPairs(Op) : expandInWords(Op));
+    }
   }
 };
 

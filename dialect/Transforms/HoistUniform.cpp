@@ -2,8 +2,6 @@
 #include "dialect/Transforms/Passes.h"
 #include "dialect/Transforms/Uniformity.h"
 
-#include "mlir/Transforms/RegionUtils.h"
-
 using namespace mlir;
 
 namespace opkiln {
@@ -14,22 +12,20 @@ namespace opkiln {
 namespace {
 
 bool isInvariantIn(Operation *Scope, Operation *Op) {
-  llvm::SetVector<Value> Inputs(Op->operand_begin(), Op->operand_end());
-  getUsedValuesDefinedAbove(Op->getRegions(), Inputs);
-  return llvm::all_of(Inputs,
+  return llvm::all_of(getInputs(Op),
                       [&](Value V) { return isDefinedOutside(Scope, V); });
 }
 
 /// Unlike upstream's LICM this also takes ops out of branches, which is safe
-/// because scalar code is total.
+/// because scalar code is total. Other loops are left to LLVM, which hoists
+/// only behind their first test, so that a rare retry costs nothing.
 void hoistPure(Operation *Op, KernelOp Kernel, bool ToHost) {
   bool NeedsDevice = !collect<RngStateOp>(Op).empty();
   Operation *Outermost = nullptr;
   for (Operation *Scope = Op->getParentOp();
        Kernel->isAncestor(Scope) && isInvariantIn(Scope, Op);
        Scope = Scope->getParentOp())
-    if (isa<ParallelOp, LoopLikeOpInterface>(Scope) ||
-        (Scope == Kernel && ToHost && !NeedsDevice))
+    if (isa<ParallelOp>(Scope) || (Scope == Kernel && ToHost && !NeedsDevice))
       Outermost = Scope;
   if (Outermost)
     Op->moveBefore(Outermost);
@@ -45,49 +41,50 @@ bool isRepeated(Operation *Op, ParallelOp Loop, KernelOp Kernel) {
            (Check && &Use == &Check.getPositionMutable() &&
             stepsWith(Loop, Use.get()));
   };
-  auto Visit = [&](Operation *Inner) {
-    auto Load = dyn_cast<LoadOp>(Inner);
-    bool IsHarmless =
-        Load ? !isWrittenIn(Kernel, Load.getTensor())
-             : isa<CheckOp, PrefetchOp, scf::IfOp, scf::WhileOp, scf::ForOp>(
-                   Inner) ||
-                   isMemoryEffectFree(Inner);
-    bool Repeats =
-        IsHarmless && llvm::all_of(Inner->getOpOperands(), [&](OpOperand &Use) {
-          return IsSteady(Inner, Use);
-        });
-    return Repeats ? WalkResult::advance() : WalkResult::interrupt();
-  };
-  return !Op->walk(Visit).wasInterrupted();
+  bool Repeats = isa<PrefetchOp>(Op) || onlyObserves(Op, Kernel);
+  Op->walk([&](Operation *Inner) {
+    for (OpOperand &Use : Inner->getOpOperands())
+      Repeats &= IsSteady(Inner, Use);
+  });
+  return Repeats;
 }
 
 /// Loads and checks leave a parallel loop only under a test that it runs.
-void hoistEffects(Operation *Op, KernelOp Kernel) {
+/// Returns the op in its new place.
+Operation *hoistEffects(Operation *Op, KernelOp Kernel) {
   auto Loop = dyn_cast<ParallelOp>(Op->getParentOp());
   if (!Loop || !isRepeated(Op, Loop, Kernel))
-    return;
+    return Op;
   Emitter E(Loop);
   Op->walk([&](CheckOp Check) {
     if (isDefinedOutside(Op, Check.getPosition()))
       Check.getPositionMutable().assign(
           emitFirstStep(E, Loop, Check.getPosition()));
   });
-  auto RunOnce = [&]() -> Values { return E.clone(*Op)->getResults(); };
+  Operation *Moved = nullptr;
+  auto RunOnce = [&]() -> Values {
+    Moved = E.clone(*Op);
+    return Moved->getResults();
+  };
   auto Skip = [&] { return E.zeros(Op->getResultTypes()); };
   replaceOp(Op, E.ifElse(E.gt(Loop.getCount(), 0), RunOnce, Skip));
+  return Moved;
 }
 
+/// A branch moves whole before its contents may, so that what it guards stays
+/// guarded.
 void hoistFrom(Block &Body, KernelOp Kernel, bool ToHost) {
-  for (Operation &Op : llvm::make_early_inc_range(Body)) {
-    if (Op.hasTrait<OpTrait::IsTerminator>() || isa<DrawOp>(Op))
+  for (Operation &Next : llvm::make_early_inc_range(Body)) {
+    if (Next.hasTrait<OpTrait::IsTerminator>() || isa<DrawOp>(Next))
       continue;
-    for (Region &Nested : Op.getRegions())
+    Operation *Op = &Next;
+    if (isMemoryEffectFree(Op))
+      hoistPure(Op, Kernel, ToHost);
+    else
+      Op = hoistEffects(Op, Kernel);
+    for (Region &Nested : Op->getRegions())
       for (Block &NestedBody : Nested)
         hoistFrom(NestedBody, Kernel, ToHost);
-    if (isMemoryEffectFree(&Op))
-      hoistPure(&Op, Kernel, ToHost);
-    else
-      hoistEffects(&Op, Kernel);
   }
 }
 

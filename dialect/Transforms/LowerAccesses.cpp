@@ -87,17 +87,19 @@ public:
     View Tensor = view(Op.getTensor());
     Value Offset = Tensor.denseOffset(Op.getIndices(), std::nullopt);
     return Tensor.forEachStorage([&](const Storage &Stored) {
-      Value Row = addressOf(E, Tensor.base(), Stored.getType(), Offset);
-      Value Last =
-          E.min(E.sub(E.mul(Op.getCount(), Stored.getBytes()), 1), MostBytes);
-      auto FetchLine = [&](Value Byte, ValueRange) {
+      Value Row = LLVM::PtrToIntOp::create(
+          E, E.getI64Type(),
+          addressOf(E, Tensor.base(), Stored.getType(), Offset));
+      Value Bytes = E.min(E.mul(Op.getCount(), Stored.getBytes()), MostBytes);
+      // Not into the first-level cache, which has room for too few misses.
+      auto FetchLine = [&](Value Line, ValueRange) {
         LLVM::Prefetch::create(
-            E, addressOf(E, Row, E.getI8Type(), E.min(Byte, Last)),
-            /*rw=*/0U, /*hint=*/3U, /*cache=*/1U);
+            E, LLVM::IntToPtrOp::create(E, getPointerType(E), Line),
+            /*rw=*/0U, /*hint=*/1U, /*cache=*/1U);
         return Values();
       };
-      return E.forLoop(E.i64(0), E.add(Last, CacheLine), CacheLine, {},
-                       FetchLine);
+      return E.forLoop(E.roundDown(Row, CacheLine), E.add(Row, Bytes),
+                       CacheLine, {}, FetchLine);
     });
   }
 
@@ -204,9 +206,34 @@ private:
     return Mask ? Mask : E.splat(E.boolean(true), Shape.getNumElements());
   }
 
+  /// Plain loads overlap their cache misses, which AMD's gathers do not, and
+  /// need no branch: idle lanes read a spare word instead.
+  Value gatherByLoads(VectorType Raw, Value Addresses, Value Mask) {
+    int64_t Lanes = Raw.getNumElements();
+    Value Words =
+        LLVM::PtrToIntOp::create(E, Raw.clone(E.getI64Type()), Addresses);
+    if (Mask) {
+      Value Spare = LLVM::AllocaOp::create(E, getPointerType(E), E.getI64Type(),
+                                           E.i64(1));
+      Value Idle = LLVM::PtrToIntOp::create(E, E.getI64Type(), Spare);
+      Words = E.select(Mask, Words, E.splat(Idle, Lanes));
+    }
+    Values Elements;
+    for (int64_t Lane = 0; Lane < Lanes; ++Lane) {
+      Value Address = LLVM::IntToPtrOp::create(E, getPointerType(E),
+                                               extract(Words, E.i64(Lane)));
+      Elements.push_back(
+          LLVM::LoadOp::create(E, Raw.getElementType(), Address, 1));
+    }
+    Value Gathered = vector::FromElementsOp::create(E, Raw, Elements);
+    return Mask ? E.select(Mask, Gathered, E.zero(Raw)) : Gathered;
+  }
+
   Value loadLanes(LoadLanesOp Op, const Storage &Stored, Value Address) {
     VectorType Raw = Op.getType().clone(Stored.getType());
     unsigned Alignment = getAlignment(Op, Stored, Raw);
+    if (!Op.getAlong() && !GPU)
+      return gatherByLoads(Raw, Address, Op.getMask());
     if (!Op.getAlong())
       return LLVM::masked_gather::create(E, Raw, Address,
                                          maskOrAll(Op.getMask(), Raw),

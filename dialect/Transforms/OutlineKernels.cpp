@@ -103,6 +103,8 @@ private:
                         E.getUnitAttr());
     Function.setArgAttr(0, LLVM::LLVMDialect::getDereferenceableAttrName(),
                         E.getI64IntegerAttr(NextSlot * 8));
+    Function.setArgAttr(0, LLVM::LLVMDialect::getAlignAttrName(),
+                        E.getI64IntegerAttr(8));
     E.setInsertionPointToStart(Function.addEntryBlock());
     E.setInsertionPoint(func::ReturnOp::create(E));
     return Function;

@@ -30,6 +30,10 @@ constexpr int64_t BlockThreads = 256;
 constexpr unsigned GlobalSpace = 1;
 constexpr unsigned SharedSpace = 3;
 
+/// Marks an `scf.for` over at most BatchRows independent rows of a map.
+constexpr llvm::StringLiteral RowBatchAttr = "opkiln.row_batch";
+constexpr int64_t BatchRows = 256;
+
 /// The function that `--lower-checks` adds.
 constexpr llvm::StringLiteral RecorderName = "record_failure";
 

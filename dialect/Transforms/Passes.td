@@ -32,7 +32,7 @@ def TileMaps : OpkilnPass<"tile-maps"> {
   let summary = "Turn maps into kernels";
   let description = [{
     Leaves no map, and marks with `lanes` each loop to vectorise. On the CPU a
-    tile walks the rows of a run of elements. On a GPU each thread takes a few
+    tile walks a run of elements in batches of rows. On a GPU each thread takes a few
     neighbours. Where the last dimension is a group, a second kernel serves an
     extent of 1 by running along the dimension before it.
   }];
@@ -43,9 +43,10 @@ def TileMaps : OpkilnPass<"tile-maps"> {
 def HoistUniform : OpkilnPass<"hoist-uniform"> {
   let summary = "Compute each value in the outermost place that knows its inputs";
   let description = [{
-    Needs kernels. Moves pure ops out of loops, also from inside branches. For a
-    GPU they go on out to the host, which passes the results by value. Checks,
-    and loads of tensors that a kernel never writes, leave parallel loops.
+    Needs kernels. Moves pure ops out of parallel loops, also from inside
+    branches. For a GPU they go on out to the host, which passes the results by
+    value. Checks, and loads of tensors that a kernel never writes, leave one
+    loop.
   }];
   let options = [GPUOption];
 }
@@ -56,6 +57,16 @@ def PrefetchRows : OpkilnPass<"prefetch-rows"> {
     Needs maps. Where the row that a map reads depends on loaded values, repeats
     that computation for a later row, and adds a `prefetch` of it.
   }];
+}
+
+def StageRows : OpkilnPass<"stage-rows"> {
+  let summary = "Set up a batch of rows across vector lanes";
+  let description = [{
+    Needs the CPU's tiles after `--hoist-uniform`. What each row of a batch
+    loads, checks and computes before its elements moves to a parallel loop over
+    the rows, which leaves its results in scratch arrays.
+  }];
+  let options = [Option<"Lanes", "lanes", "unsigned", "8", "Lanes of a vector">];
 }
 
 def SplitDenseLoops : OpkilnPass<"split-dense-loops"> {
@@ -82,8 +93,8 @@ def ExpandDraws : OpkilnPass<"expand-draws"> {
 def ExpandPhilox : OpkilnPass<"expand-philox"> {
   let summary = "Turn Philox blocks into integer arithmetic";
   let description = [{
-    On the CPU each word stays in the low half of an `i64`, where the vector
-    multiplier takes it. On a GPU the words are `i32`.
+    In the CPU's vectors each word stays in the low half of an `i64`, where the
+    multiplier takes it. Elsewhere the words are `i32`.
   }];
   let options = [GPUOption];
 }
@@ -91,7 +102,7 @@ def ExpandPhilox : OpkilnPass<"expand-philox"> {
 def Vectorize : OpkilnPass<"vectorize"> {
   let summary = "Run the iterations of loops across vector lanes";
   let description = [{
-    Needs no draw, no Philox block and no `scf.for` in loops with `lanes`, and
+    Needs no draw and no `scf.for` in loops with `lanes`, and
     leaves no such loop. Values that all lanes share stay scalar. Branches and
     loops on which lanes disagree run under masks.
   }];

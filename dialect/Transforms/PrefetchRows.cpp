@@ -14,7 +14,7 @@ namespace opkiln {
 namespace {
 
 /// Enough rows to cover the latency of memory when they are short.
-constexpr int64_t RowsAhead = 8;
+constexpr int64_t RowsAhead = 16;
 
 /// Whether a load walks along a row that the hardware cannot foresee.
 bool readsGatheredRow(LoadOp Load, MapOp Map) {

@@ -36,8 +36,8 @@ Value emitAreDense(Emitter &E, ParallelOp Loop, bool Aligned) {
   return Dense;
 }
 
-void addDenseLoop(Emitter &E, ParallelOp Loop, Value Count) {
-  E.parallel(Count, *Loop.getLanes(), [&](Value Index) {
+void addDenseLoop(Emitter &E, ParallelOp Loop, Value Count, unsigned Lanes) {
+  E.parallel(Count, Lanes, [&](Value Index) {
      E.inlineCopy(*Loop.getBody(), Index);
    }).setDense(true);
 }
@@ -46,10 +46,11 @@ void splitForCPU(ParallelOp Loop) {
   if (estimateCost(*Loop.getBody()) > LongestBody)
     return;
   Emitter E(Loop);
+  unsigned Lanes = *Loop.getLanes();
   Value Count = E.max(Loop.getCount(), 0);
   Value Whole = E.select(emitAreDense(E, Loop, /*Aligned=*/false),
-                         E.roundDown(Count, *Loop.getLanes()), 0);
-  addDenseLoop(E, Loop, Whole);
+                         E.roundDown(Count, Lanes), 0);
+  addDenseLoop(E, Loop, Whole, Lanes);
   E.parallel(E.sub(Count, Whole), *Loop.getLanes(), [&](Value Index) {
     E.inlineCopy(*Loop.getBody(), E.add(Whole, Index));
   });
@@ -66,7 +67,7 @@ void splitForGPU(ParallelOp Loop) {
     Dense = E.both(Dense, Elements->areAligned(E, Lanes));
 
   auto AllAtOnce = [&]() -> Values {
-    addDenseLoop(E, Loop, E.i64(Lanes));
+    addDenseLoop(E, Loop, E.i64(Lanes), Lanes);
     return {};
   };
   auto OneByOne = [&] {

@@ -110,39 +110,46 @@ private:
       E.parallel(Count, Lanes, EmitElement);
   }
 
-  /// Walks the rows that meet a run of elements. Only the first takes a
-  /// division.
+  /// Walks the rows that meet a run of elements, in batches of neighbouring
+  /// whole rows. A part of a row, at either end, is a batch of its own.
   void emitRows(Value Begin, Value Count, unsigned Lanes) {
     Value End = E.add(Begin, Count);
-    Values Start(Extents.size());
-    Start[0] = Begin;
+    auto HasMore = [&](ValueRange Flat) { return E.lt(Flat[0], End); };
+    E.whileLoop(Begin, HasMore, [&](ValueRange State) -> Values {
+      Value Flat = State[0];
+      Values First = delinearize(Flat);
+      size_t RowPlace = Extents.size() - 2;
+      Value RowSize = E.max(Extents.back(), 1);
+      Value Left = E.sub(End, Flat);
+      Value Length = E.min(Left, E.sub(RowSize, First.back()));
+      Value WholeRows = E.min(E.div(Left, RowSize),
+                              E.sub(Extents[RowPlace], First[RowPlace]));
+      Value Rows =
+          E.select(E.eq(Length, RowSize), E.min(WholeRows, BatchRows), 1);
+
+      auto Batch = scf::ForOp::create(E, E.i64(0), Rows, E.i64(1));
+      Batch->setAttr(RowBatchAttr, E.getUnitAttr());
+      {
+        OpBuilder::InsertionGuard Guard(E);
+        E.setInsertionPointToStart(Batch.getBody());
+        Values Indices = First;
+        Indices[RowPlace] = E.add(First[RowPlace], Batch.getInductionVar());
+        emitRow(Indices, E.add(Flat, E.mul(Batch.getInductionVar(), RowSize)),
+                Length, Lanes);
+      }
+      return {E.add(Flat, E.mul(Rows, Length))};
+    });
+  }
+
+  Values delinearize(Value Flat) {
+    Values Indices(Extents.size());
+    Indices[0] = Flat;
     for (size_t D = Extents.size() - 1; D > 0; --D) {
       Value Extent = E.max(Extents[D], 1);
-      Start[D] = E.rem(Start[0], Extent);
-      Start[0] = E.div(Start[0], Extent);
+      Indices[D] = E.rem(Indices[0], Extent);
+      Indices[0] = E.div(Indices[0], Extent);
     }
-    Start.push_back(Begin);
-
-    auto HasMore = [&](ValueRange State) { return E.lt(State.back(), End); };
-    E.whileLoop(Start, HasMore, [&](ValueRange State) {
-      Values Indices = State.drop_back();
-      Value Flat = State.back();
-      Value Length =
-          E.min(E.sub(End, Flat), E.sub(Extents.back(), Indices.back()));
-      emitRow(Indices, Flat, Length, Lanes);
-
-      Indices.back() = E.i64(0);
-      Value Carry = E.i64(1);
-      for (size_t D = Extents.size() - 2; D > 0; --D) {
-        Value Next = E.add(Indices[D], Carry);
-        Value Wraps = E.eq(Next, Extents[D]);
-        Indices[D] = E.select(Wraps, E.i64(0), Next);
-        Carry = E.resize(Wraps, 64);
-      }
-      Indices[0] = E.add(Indices[0], Carry);
-      Indices.push_back(E.add(Flat, Length));
-      return Indices;
-    });
+    return Indices;
   }
 
   Emitter E;

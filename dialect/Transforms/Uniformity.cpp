@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 
@@ -117,6 +118,24 @@ bool startsAtMultiple(Value Index, int64_t Power) {
   return isa<arith::MulIOp>(Op) && llvm::any_of(Op->getOperands(), IsMultiple);
 }
 
+llvm::SetVector<Value> getInputs(Operation *Op) {
+  llvm::SetVector<Value> Inputs(Op->operand_begin(), Op->operand_end());
+  getUsedValuesDefinedAbove(Op->getRegions(), Inputs);
+  return Inputs;
+}
+
+bool onlyObserves(Operation *Op, KernelOp Kernel) {
+  auto Visit = [&](Operation *Inner) {
+    auto Load = dyn_cast<LoadOp>(Inner);
+    bool Observes =
+        Load ? !isWrittenIn(Kernel, Load.getTensor())
+             : isa<CheckOp, scf::IfOp, scf::WhileOp, scf::ForOp>(Inner) ||
+                   isMemoryEffectFree(Inner);
+    return Observes ? WalkResult::advance() : WalkResult::interrupt();
+  };
+  return !Op->walk(Visit).wasInterrupted();
+}
+
 bool isWrittenIn(Operation *Scope, Value Tensor) {
   return llvm::any_of(Tensor.getUsers(), [&](Operation *User) {
     return Scope->isAncestor(User) &&
@@ -124,17 +143,24 @@ bool isWrittenIn(Operation *Scope, Value Tensor) {
   });
 }
 
+static int64_t getOwnCost(Operation &Op) {
+  if (isa<DrawOp, PhiloxOp>(Op))
+    return 80;
+  // No vector unit divides integers.
+  if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp>(Op))
+    return 20;
+  return Op.hasTrait<OpTrait::ConstantLike>() ? 0 : 1;
+}
+
 int64_t estimateCost(Block &Body) {
-  constexpr int64_t PhiloxCost = 80;
   int64_t Cost = 0;
   for (Operation &Op : Body) {
-    int64_t Inner = isa<DrawOp, PhiloxOp>(Op) ? PhiloxCost : 0;
+    int64_t Inner = getOwnCost(Op);
     for (Region &Nested : Op.getRegions())
       for (Block &NestedBody : Nested)
         Inner += estimateCost(NestedBody);
     auto Draw = dyn_cast<DrawOp>(Op);
     Cost += Draw ? Inner / Draw.getValuesPerBlock() : Inner;
-    Cost += !Op.hasTrait<OpTrait::ConstantLike>();
   }
   return Cost;
 }

@@ -47,6 +47,13 @@ mlir::Value emitFirstStep(Emitter &E, ParallelOp Loop, mlir::Value Sum);
 /// iteration of any parallel loop.
 bool startsAtMultiple(mlir::Value Index, int64_t Power);
 
+/// The values from outside an op that it, or anything inside it, uses.
+llvm::SetVector<mlir::Value> getInputs(mlir::Operation *Op);
+
+/// Whether an op in a kernel does no more than compute, check, and read tensors
+/// that the kernel never writes. It may then run earlier.
+bool onlyObserves(mlir::Operation *Op, KernelOp Kernel);
+
 /// Whether anything in `Scope` may write to a tensor.
 bool isWrittenIn(mlir::Operation *Scope, mlir::Value Tensor);
 

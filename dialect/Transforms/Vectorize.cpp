@@ -87,8 +87,9 @@ private:
     bool Varies = llvm::any_of(Op->getResults(), [&](Value Result) {
       return Spreads.of(Result) == Spread::Varying;
     });
-    if (Op->getNumRegions() ||
-        (Varies && !OpTrait::hasElementwiseMappableTraits(Op))) {
+    bool TakesScalars = isa<PhiloxOp>(Op);
+    bool HasLanes = TakesScalars || OpTrait::hasElementwiseMappableTraits(Op);
+    if (Op->getNumRegions() || (Varies && !HasLanes)) {
       Status = Op->emitOpError("cannot be vectorised");
       Built.map(Op->getResults(), zerosFor(Op->getResults()));
       return;
@@ -97,8 +98,9 @@ private:
       E.clone(*Op, Built);
       return;
     }
-    Values Operands = llvm::map_to_vector(Op->getOperands(),
-                                          [&](Value V) { return vector(V); });
+    Values Operands = llvm::map_to_vector(Op->getOperands(), [&](Value V) {
+      return TakesScalars && Spreads.isUniform(V) ? scalar(V) : vector(V);
+    });
     Operation *Wide = E.clone(*Op, Built);
     Wide->setOperands(Operands);
     for (auto [Result, Original] :

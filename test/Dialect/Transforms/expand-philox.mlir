@@ -12,6 +12,6 @@ func.func @all_ones() -> (i32, i32, i32, i32) {
   %ones = arith.constant -1 : i64
   %block = arith.constant 0xfffffffffff : i64
   %attempt = arith.constant 0xfffff : i32
-  %w:4 = opkiln.philox %ones, %ones, %block, %attempt
+  %w:4 = opkiln.philox %ones, %ones, %block, %attempt : i64, i64, i64, i32 -> i32
   return %w#0, %w#1, %w#2, %w#3 : i32, i32, i32, i32
 }
