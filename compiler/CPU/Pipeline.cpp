@@ -10,6 +10,7 @@ void buildCPUPipeline(OpPassManager &Passes, unsigned Lanes) {
   addCleanup(Passes);
   Passes.addPass(createGuardEmptyMaps());
   Passes.addPass(createPrefetchRows());
+  Passes.addPass(createPeelFirstTrips());
   Passes.addPass(createPlanWorkspace());
   addCleanup(Passes);
   Passes.addPass(createTileMaps({.GPU = false, .Lanes = Lanes}));

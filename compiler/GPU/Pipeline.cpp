@@ -9,6 +9,7 @@ namespace opkiln {
 void buildGPUPipeline(OpPassManager &Passes) {
   addCleanup(Passes);
   Passes.addPass(createGuardEmptyMaps());
+  Passes.addPass(createPeelFirstTrips());
   Passes.addPass(createPlanWorkspace());
   Passes.addPass(createTileMaps({.GPU = true}));
   addCleanup(Passes);

@@ -1,5 +1,6 @@
 #include "dialect/Transforms/Emitter.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
@@ -106,6 +107,18 @@ Value Emitter::firstLanes(Value Count, unsigned Lanes) {
   // Narrow lanes, since SSE2 cannot compare 64-bit ones.
   Value Limit = splat(resize(min(Count, Lanes), 32), Lanes);
   return lt(laneNumbers(*this, getI32Type(), Lanes), Limit);
+}
+
+Value Emitter::keepApart(Value Shuffled) {
+  Type Element = getElementTypeOrSelf(Shuffled);
+  unsigned Bits = Element.getIntOrFloatBitWidth();
+  if (Bits < 32)
+    return Shuffled;
+  Value Floats =
+      bitcast(Shuffled, Bits == 32 ? getF32Type() : Type(getF64Type()));
+  auto Fence = LLVM::CallIntrinsicOp::create(
+      *this, Floats.getType(), getStringAttr("llvm.arithmetic.fence"), Floats);
+  return bitcast(Fence.getResult(0), Element);
 }
 
 Value Emitter::maskBits(Value Mask) {

@@ -85,6 +85,9 @@ public:
   Value ramp(Value First, unsigned Lanes);
   /// The mask of the first `Count` lanes, for a count that is not negative.
   Value firstLanes(Value Count, unsigned Lanes);
+  /// Stops LLVM from merging the shuffle that made a vector with later ones,
+  /// which takes more instructions. It costs none itself.
+  Value keepApart(Value Shuffled);
   /// One bit for each lane of a mask.
   Value maskBits(Value Mask);
   Value any(Value Mask) { return ne(maskBits(Mask), 0); }

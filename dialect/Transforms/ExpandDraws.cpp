@@ -12,7 +12,11 @@ namespace opkiln {
 namespace {
 
 /// Independent vectors of blocks in flight, to hide the multiplier's latency.
-constexpr unsigned VectorsInFlight = 2;
+constexpr int64_t VectorsInFlight = 4;
+
+/// A longer chunk changes between the two loops less often, but leaves the
+/// stores to memory less time to overlap with arithmetic.
+constexpr int64_t VectorsInChunk = 8;
 
 Values emitBlock(Emitter &E, DrawOp Draw, Value Block, Value Attempt) {
   SmallVector<Type> WordTypes(4, E.getI32Type());
@@ -34,15 +38,10 @@ Value emitAlone(Emitter &E, DrawOp Draw) {
   return Chosen;
 }
 
-/// A draw in the body of a `while` or `for` is a retry that few elements make.
+/// Later attempts are retries that few elements make.
 bool isWorthSharing(DrawOp Draw, ParallelOp Loop) {
-  for (Operation *Op = Draw; Op != Loop; Op = Op->getParentOp()) {
-    auto While = dyn_cast<scf::WhileOp>(Op->getParentOp());
-    if (isa<scf::ForOp>(Op->getParentOp()) ||
-        (While && Op->getParentRegion() == &While.getAfter()))
-      return false;
-  }
-  return isDefinedOutside(Loop, Draw.getSeed()) &&
+  return matchPattern(Draw.getAttempt(), m_Zero()) &&
+         isDefinedOutside(Loop, Draw.getSeed()) &&
          isDefinedOutside(Loop, Draw.getOffset());
 }
 
@@ -83,13 +82,14 @@ public:
     int64_t Size = *Loop.getLanes();
     Value Zero = E.i64(0);
     Chunk Only = {Elements.at(E, Zero), Zero, E.i64(Size)};
-    share(Only, allocate(Size),
-          [&](DrawOp Draw) { return Size / Draw.getValuesPerBlock(); });
+    share(Only, allocate(Size), [&](DrawOp Draw, Value Array) {
+      int64_t Blocks = Size / Draw.getValuesPerBlock();
+      fill(Array, Draw, Only, Zero, E.i64(Blocks), Blocks);
+    });
   }
 
   void shareInChunks() {
-    int64_t BlockLanes = int64_t{*Loop.getLanes()} * VectorsInFlight;
-    int64_t Size = BlockLanes * Widest;
+    int64_t Size = *Loop.getLanes() * VectorsInChunk * Widest;
     Values Arrays = allocate(Size);
     Value Count = Loop.getCount();
     auto HasMore = [&](ValueRange Done) { return E.lt(Done[0], Count); };
@@ -102,7 +102,8 @@ public:
           E.min(E.min(E.sub(Count, Done), E.sub(E.i64(Size), Next.Skew)),
                 Elements.countNeighbours(E, Done));
       narrowLoop(Done, Next.Length);
-      share(Next, Arrays, [&](DrawOp) { return BlockLanes; });
+      share(Next, Arrays,
+            [&](DrawOp Draw, Value Array) { fillChunk(Array, Draw, Next); });
       return {E.add(Done, Next.Length)};
     });
   }
@@ -124,7 +125,7 @@ private:
   }
 
   void share(const Chunk &Part, ValueRange Arrays,
-             function_ref<int64_t(DrawOp)> GetBlockLanes) {
+             function_ref<void(DrawOp, Value)> Fill) {
     OpBuilder::InsertionGuard Guard(E);
     E.setInsertionPointToStart(Loop.getBody());
     Value Element = E.add(Part.First, Loop.getIndex());
@@ -135,35 +136,40 @@ private:
 
     for (auto [Draw, Array] : llvm::zip_equal(Shared, Arrays)) {
       E.setInsertionPoint(Loop);
-      E.ifThen(emitIsReachable(E, Draw, Loop),
-               [&] { fill(Array, Draw, Part, GetBlockLanes(Draw)); });
+      E.ifThen(emitIsReachable(E, Draw, Loop), [&] { Fill(Draw, Array); });
       E.setInsertionPoint(Draw);
-      auto Read = [&]() -> Values {
-        return {LoadOp::create(E, Draw.getType(), Array, Place, Value())};
-      };
-      auto Retry = [&]() -> Values { return {emitAlone(E, Draw)}; };
-      replaceOp(Draw, E.ifElse(E.eq(Draw.getAttempt(), 0), Read, Retry));
+      replaceOp(
+          Draw,
+          LoadOp::create(E, Draw.getType(), Array, Place, Value()).getResult());
     }
   }
 
-  void fill(Value Array, DrawOp Draw, const Chunk &Part, int64_t BlockLanes) {
-    int64_t Width = Draw.getValuesPerBlock();
-    Value FirstBlock = E.div(E.sub(Part.First, Part.Skew), Width);
-    // The widest blocks of a chunk fill one vector, and so need no loop.
-    Value Blocks =
-        Width == Widest
-            ? E.i64(BlockLanes)
-            : E.roundUp(E.ceilDiv(E.add(Part.Length, Part.Skew), Width),
-                        BlockLanes);
-    auto EmitGroup = [&](Value Group) {
+  /// The last few blocks go a vector at a time, which keeps small calls quick.
+  void fillChunk(Value Array, DrawOp Draw, const Chunk &Part) {
+    int64_t Lanes = *Loop.getLanes();
+    Value Blocks = E.roundUp(
+        E.ceilDiv(E.add(Part.Length, Part.Skew), Draw.getValuesPerBlock()),
+        Lanes);
+    Value Most = E.roundDown(Blocks, Lanes * VectorsInFlight);
+    fill(Array, Draw, Part, E.i64(0), Most, Lanes * VectorsInFlight);
+    fill(Array, Draw, Part, Most, E.sub(Blocks, Most), Lanes);
+  }
+
+  /// Computes `Count` of a chunk's blocks, from block `Skipped` on.
+  void fill(Value Array, DrawOp Draw, const Chunk &Part, Value Skipped,
+            Value Count, int64_t Lanes) {
+    Value FirstBlock =
+        E.div(E.sub(Part.First, Part.Skew), Draw.getValuesPerBlock());
+    auto EmitGroup = [&](Value Step) {
+      Value Group = E.add(Skipped, Step);
       Values Drawn =
           emitBlock(E, Draw, E.add(FirstBlock, Group), E.zero(E.getI32Type()));
       StoreGroupOp::create(E, Drawn, Array, Group);
     };
-    if (BlockLanes == 1)
+    if (Lanes == 1)
       EmitGroup(E.i64(0));
     else
-      E.parallel(Blocks, BlockLanes, EmitGroup).setDense(true);
+      E.parallel(Count, Lanes, EmitGroup).setDense(true);
   }
 
   Emitter E;

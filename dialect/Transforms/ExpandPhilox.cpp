@@ -66,26 +66,47 @@ Values expandInWords(PhiloxOp Op) {
                                    Op.getAttempt());
 }
 
+/// Every other lane of a vector. That of a ramp is built anew, with no shuffle.
+Value takeAlternate(Emitter &E, Value Input, int64_t Parity) {
+  auto Vector = dyn_cast<VectorType>(Input.getType());
+  if (!Vector)
+    return Input;
+  int64_t Half = Vector.getNumElements() / 2;
+  if (auto Splat = Input.getDefiningOp<vector::BroadcastOp>())
+    return E.splat(Splat.getSource(), Half);
+  if (auto Sum = Input.getDefiningOp<arith::AddIOp>()) {
+    Value Left = takeAlternate(E, Sum.getLhs(), Parity);
+    return E.add(Left, takeAlternate(E, Sum.getRhs(), Parity));
+  }
+  SmallVector<int64_t> Picks;
+  for (int64_t Pair = 0; Pair < Half; ++Pair)
+    Picks.push_back((2 * Pair) + Parity);
+  return E.createOrFold<vector::ShuffleOp>(Input, Input, Picks);
+}
+
 /// The vector multiplier takes the low halves of 64-bit lanes. So the even and
-/// the odd lanes run apart, and then fill one half each, without a shuffle.
+/// the odd lanes run apart, and then fill one half each.
 Values expandInPairs(PhiloxOp Op) {
   Emitter E(Op);
   std::array<Values, 2> Halves;
   for (int64_t Parity : {0, 1}) {
-    Values Inputs =
-        llvm::map_to_vector(Op->getOperands(), [&](Value Input) -> Value {
-          if (!isa<VectorType>(Input.getType()))
-            return Input;
-          return vector::DeinterleaveOp::create(E, Input).getResult(Parity);
-        });
+    Values Inputs = llvm::map_to_vector(Op->getOperands(), [&](Value Input) {
+      return takeAlternate(E, Input, Parity);
+    });
     Halves[Parity] =
         BlockBuilder(E, 64).build(Inputs[0], Inputs[1], Inputs[2], Inputs[3]);
   }
+
+  auto Word = cast<VectorType>(Op.getWord0().getType());
+  SmallVector<int64_t> LowHalves;
+  for (int64_t Lane = 0; Lane < Word.getNumElements(); Lane += 2)
+    LowHalves.append({Lane, Word.getNumElements() + Lane});
   Values Words;
   for (auto [Even, Odd] : llvm::zip_equal(Halves[0], Halves[1])) {
-    Value Low = E.bitAnd(Even, WordMask);
-    Words.push_back(vector::BitCastOp::create(E, Op.getWord0().getType(),
-                                              E.bitOr(Low, E.shl(Odd, 32))));
+    Value Left = vector::BitCastOp::create(E, Word, Even);
+    Value Right = vector::BitCastOp::create(E, Word, Odd);
+    Words.push_back(
+        E.keepApart(vector::ShuffleOp::create(E, Left, Right, LowHalves)));
   }
   return Words;
 }

@@ -28,6 +28,15 @@ def PlanWorkspace : OpkilnPass<"plan-workspace"> {
   }];
 }
 
+def PeelFirstTrips : OpkilnPass<"peel-first-trips"> {
+  let summary = "Take the first attempt out of rejection loops";
+  let description = [{
+    Copies the part before the test of each innermost `scf.while` that draws,
+    and runs the loop only if that test passes. The copy's draws are then first
+    attempts, which `--expand-draws` can share.
+  }];
+}
+
 def TileMaps : OpkilnPass<"tile-maps"> {
   let summary = "Turn maps into kernels";
   let description = [{

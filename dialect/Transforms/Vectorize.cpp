@@ -251,7 +251,9 @@ private:
     for (auto [Place, Part] : llvm::enumerate(Parts))
       EvenAndOdd[Place % 2].push_back(Part);
     Value Even = interleave(EvenAndOdd[0]);
-    return vector::InterleaveOp::create(E, Even, interleave(EvenAndOdd[1]));
+    Value Both =
+        vector::InterleaveOp::create(E, Even, interleave(EvenAndOdd[1]));
+    return GPU ? Both : E.keepApart(Both);
   }
 
   void emit(StoreGroupOp Store, Value Mask) {

@@ -1,10 +1,13 @@
 // RUN: opkiln-opt %s --expand-draws --canonicalize | FileCheck %s --implicit-check-not=opkiln.draw
 
 // CHECK-LABEL: @neighbours_share_one_block
-// CHECK: %[[DRAWN:.*]] = opkiln.scratch 64 {per_thread} : <i32, 1>
+// CHECK: %[[DRAWN:.*]] = opkiln.scratch 256 {per_thread} : <i32, 1>
 // CHECK: scf.while
 // CHECK: opkiln.position
-// CHECK: opkiln.parallel %c16_i64 attributes {dense, lanes = 16 : i32}
+// CHECK: opkiln.parallel %{{.*}} attributes {dense, lanes = 32 : i32}
+// CHECK: opkiln.philox
+// CHECK: opkiln.store_group %{{.*}} to %[[DRAWN]]
+// CHECK: opkiln.parallel %{{.*}} attributes {dense, lanes = 8 : i32}
 // CHECK: opkiln.philox
 // CHECK: opkiln.store_group %{{.*}} to %[[DRAWN]]
 // CHECK: opkiln.parallel %{{.*}} attributes {lanes = 8 : i32}

@@ -1,5 +1,5 @@
-// RUN: opkiln-opt %s --expand-philox --canonicalize | FileCheck %s --implicit-check-not=opkiln.philox
-// RUN: opkiln-opt %s --expand-philox=gpu --canonicalize | FileCheck %s --implicit-check-not=opkiln.philox
+// RUN: opkiln-opt %s --expand-philox --canonicalize | FileCheck %s --check-prefixes=CHECK,CPU --implicit-check-not=opkiln.philox
+// RUN: opkiln-opt %s --expand-philox=gpu --canonicalize | FileCheck %s --check-prefixes=CHECK,GPU --implicit-check-not=opkiln.philox
 
 // Philox4x32-10's published answer for a counter and key of all ones.
 // CHECK-LABEL: @all_ones
@@ -14,4 +14,14 @@ func.func @all_ones() -> (i32, i32, i32, i32) {
   %attempt = arith.constant 0xfffff : i32
   %w:4 = opkiln.philox %ones, %ones, %block, %attempt : i64, i64, i64, i32 -> i32
   return %w#0, %w#1, %w#2, %w#3 : i32, i32, i32, i32
+}
+
+// CHECK-LABEL: @lanes
+// CPU: arith.muli %{{.*}} : vector<4xi64>
+// CPU: vector.shuffle %{{.*}} [0, 8, 2, 10, 4, 12, 6, 14]
+// GPU: arith.muli %{{.*}} : vector<8xi64>
+// GPU-NOT: vector.shuffle
+func.func @lanes(%seed: i64, %blocks: vector<8xi64>, %attempt: i32) -> vector<8xi32> {
+  %w:4 = opkiln.philox %seed, %seed, %blocks, %attempt : i64, i64, vector<8xi64>, i32 -> vector<8xi32>
+  return %w#0 : vector<8xi32>
 }

@@ -25,7 +25,8 @@ opkiln.operator @converts_at_the_edges {
 
 // CHECK-LABEL: @dense_lanes_need_no_branch
 // CHECK-NOT: scf.
-// CHECK: llvm.intr.masked.gather
+// CPU-COUNT-4: llvm.load %{{.*}} -> i32
+// GPU: llvm.intr.masked.gather
 // CHECK-NOT: scf.
 // CHECK: llvm.store %{{.*}} {alignment = 16 : i64} : vector<4xi32>
 opkiln.operator @dense_lanes_need_no_branch {

@@ -21,7 +21,7 @@ opkiln.operator @one_dimension {
 // CHECK-DAG: %[[ZERO:.*]] = arith.constant 0 : i64
 // CHECK: opkiln.kernel
 // CPU: scf.while
-// CPU-NOT: arith.divui
+// CPU: scf.for
 // GPU-NOT: arith.divui
 // GPU: arith.mului_extended
 // GPU: lanes = 4

@@ -92,8 +92,8 @@ opkiln.operator @lowest_lane_fails {
 }
 
 // CHECK-LABEL: @groups_interleave
-// CHECK: %[[BOTH:.*]] = vector.interleave %{{.*}} : vector<4xi64> -> vector<8xi64>
-// CHECK: opkiln.store_lanes %[[BOTH]]
+// CHECK: vector.interleave %{{.*}} : vector<4xi64> -> vector<8xi64>
+// CHECK: opkiln.store_lanes %{{.*}} : vector<8xi64>
 opkiln.operator @groups_interleave {
 ^bb0(%n: i64):
   opkiln.kernel %n {
