@@ -1,4 +1,4 @@
-/* Random123's Philox4x32-10. Each block is four words of counter, in and out. */
+/* Random123's Philox4x32-10. A block is four words of counter, in and out. */
 #include <Random123/philox.h>
 #include <stddef.h>
 
