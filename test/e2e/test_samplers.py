@@ -60,6 +60,11 @@ def test_uniform_with_equal_bounds(everywhere, bound, dtype):
     assert (uniform(everywhere, bound, bound, dtype, 33) == widen(cast([bound], dtype))).all()
 
 
+def test_uniform_with_equal_bounds_just_past_a_tie(everywhere):
+    bound = 1 + 2**-11 + 2**-40
+    assert (uniform(everywhere, bound, bound, "float16", 100_000) == 1 + 2**-10).all()
+
+
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
 @pytest.mark.parametrize("name", ["random_normal", "random_exponential", "random_gamma"])
 def test_half_types_round_the_float32_result(everywhere, name, dtype):
