@@ -25,11 +25,7 @@ gpu::GPUFuncOp beginKernel(Emitter &E, StringRef Name, int64_t Slots) {
   auto Kernel =
       gpu::GPUFuncOp::create(E, Name, E.getFunctionType(getPointerType(E), {}));
   Kernel->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), E.getUnitAttr());
-  Kernel.setArgAttr(
-      0, LLVM::LLVMDialect::getByValAttrName(),
-      TypeAttr::get(LLVM::LLVMArrayType::get(E.getI64Type(), Slots)));
-  Kernel.setArgAttr(0, LLVM::LLVMDialect::getAlignAttrName(),
-                    E.getI64IntegerAttr(8));
+  Kernel->setAttr(FrameSlotsAttr, E.getI64IntegerAttr(Slots));
   E.setInsertionPointToStart(&Kernel.front());
   E.setInsertionPoint(gpu::ReturnOp::create(E));
   return Kernel;

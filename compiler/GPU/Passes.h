@@ -4,6 +4,7 @@
 
 #include "dialect/Transforms/Passes.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
 namespace opkiln {
 
@@ -14,6 +15,9 @@ namespace opkiln {
 /// Leaves plans, their host functions, and the one gpu.module that both CUDA
 /// and the simulator take.
 void buildGPUPipeline(mlir::OpPassManager &Passes);
+
+/// On a kernel: the slots of the frame that a launch copies.
+constexpr llvm::StringLiteral FrameSlotsAttr = "opkiln.frame_slots";
 
 /// The bytes of a shared array.
 int64_t getSharedBytes(mlir::Type Array);

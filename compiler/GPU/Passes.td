@@ -21,10 +21,21 @@ def DistributeThreads : GPUPass<"distribute-threads"> {
 def BuildGPUModule : GPUPass<"build-gpu-module"> {
   let summary = "Move kernels into a gpu.module";
   let description = [{
-    Needs `--outline-kernels`. Each kernel becomes a `gpu.func` that takes the
-    frame by value and runs one tile, with its shared arrays as globals. Adds the
-    kernel that advances a random state in device memory.
+    Needs `--outline-kernels`. Each kernel becomes a `gpu.func` that runs one
+    tile, with its frame's size as `opkiln.frame_slots` and its shared arrays as
+    globals. Adds the kernel that advances a random state in device memory.
   }];
+}
+
+def PassFramesByValue
+    : Pass<"pass-frames-by-value", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Make each kernel's parameter the frame itself";
+  let description = [{
+    Needs `--convert-gpu-to-nvvm`, which drops the attributes of pointer
+    arguments. Turns `opkiln.frame_slots` into `llvm.byval`, and lets the kernel
+    read the parameter in place.
+  }];
+  let dependentDialects = ["::mlir::NVVM::NVVMDialect"];
 }
 
 def SimulateGPU : GPUPass<"simulate-gpu"> {

@@ -24,10 +24,8 @@ class KernelSimulator {
 public:
   explicit KernelSimulator(gpu::GPUFuncOp Kernel) : E(Kernel->getParentOp()) {
     Made.Name = Kernel.getName();
-    auto Frame = Kernel.getArgAttrOfType<TypeAttr>(
-        0, LLVM::LLVMDialect::getByValAttrName());
-    Made.FrameBytes = static_cast<int64_t>(
-        cast<LLVM::LLVMArrayType>(Frame.getValue()).getNumElements() * 8);
+    Made.FrameBytes =
+        8 * Kernel->getAttrOfType<IntegerAttr>(FrameSlotsAttr).getInt();
 
     SmallVector<Type> Inputs(2, getPointerType(E));
     Made.Function = LLVM::LLVMFuncOp::create(

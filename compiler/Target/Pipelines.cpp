@@ -69,6 +69,7 @@ void buildLLVMPipeline(OpPassManager &Passes, const Target &Machine,
     ConvertGpuOpsToNVVMOpsOptions Options;
     Options.allowedDialects = {"arith", "cf", "ub"};
     Device.addPass(createConvertGpuOpsToNVVMOps(Options));
+    Device.addPass(createPassFramesByValue());
   }
   Passes.addPass(createArithToLLVMConversionPass());
   Passes.addPass(createUBToLLVMConversionPass());

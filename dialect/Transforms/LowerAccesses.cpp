@@ -25,9 +25,13 @@ public:
   }
 
   Values lower(PositionOp Op) {
-    Value Offset =
-        emitDimensionOffset(E, Op.getFlat(), E.slot(OPKILN_SLOT_SHARD_STRIDE),
-                            E.slot(OPKILN_SLOT_SHARD_NEST));
+    Value Stride = E.slot(OPKILN_SLOT_SHARD_STRIDE);
+    auto InOneRun = [&]() -> Values { return {Op.getFlat()}; };
+    auto Scattered = [&]() -> Values {
+      return {emitDimensionOffset(E, Op.getFlat(), Stride,
+                                  E.slot(OPKILN_SLOT_SHARD_NEST))};
+    };
+    Value Offset = E.ifElse(likely(E, E.eq(Stride, 1)), InOneRun, Scattered)[0];
     return {E.add(E.slot(OPKILN_SLOT_SHARD_ORIGIN), Offset)};
   }
 

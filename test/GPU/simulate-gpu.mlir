@@ -13,7 +13,7 @@
 // CHECK: llvm.mlir.global external constant @the_image
 gpu.module @kernels {
   llvm.mlir.global internal @part() {addr_space = 3 : i32} : !llvm.array<20 x i32>
-  gpu.func @exchange(%frame: !llvm.ptr {llvm.byval = !llvm.array<20 x i64>}) kernel {
+  gpu.func @exchange(%frame: !llvm.ptr) kernel attributes {opkiln.frame_slots = 20} {
     %index = gpu.thread_id x
     %thread = arith.index_castui %index : index to i32
     %width = arith.constant 32 : i32
