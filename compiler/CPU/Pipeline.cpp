@@ -7,8 +7,7 @@ using namespace mlir;
 namespace opkiln {
 
 void buildCPUPipeline(OpPassManager &Passes, unsigned Lanes) {
-  addCleanup(Passes);
-  Passes.addPass(createGuardEmptyMaps());
+  addFusion(Passes);
   Passes.addPass(createPrefetchRows());
   Passes.addPass(createPeelFirstTrips());
   Passes.addPass(createPlanWorkspace());

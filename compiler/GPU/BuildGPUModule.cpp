@@ -82,7 +82,8 @@ void addAdvanceKernel(gpu::GPUModuleOp Device) {
   Value Offset = E.i64(offsetof(opkiln_rng, offset) / sizeof(uint64_t));
   Value Sites = loadWord(E, Frame, E.i64(OPKILN_SLOT_OFFSET));
   Value Advanced = E.add(loadWord(E, State, Offset), Sites);
-  LLVM::StoreOp::create(E, Advanced, addressOfWord(E, State, Offset));
+  LLVM::StoreOp::create(E, Advanced, addressOfWord(E, State, Offset),
+                        sizeof(uint64_t));
 }
 
 struct BuildGPUModule : impl::BuildGPUModuleBase<BuildGPUModule> {

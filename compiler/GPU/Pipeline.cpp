@@ -7,8 +7,7 @@ using namespace mlir;
 namespace opkiln {
 
 void buildGPUPipeline(OpPassManager &Passes) {
-  addCleanup(Passes);
-  Passes.addPass(createGuardEmptyMaps());
+  addFusion(Passes);
   Passes.addPass(createPeelFirstTrips());
   Passes.addPass(createPlanWorkspace());
   Passes.addPass(createTileMaps({.GPU = true}));
@@ -24,7 +23,7 @@ void buildGPUPipeline(OpPassManager &Passes) {
   Passes.addPass(createDistributeThreads());
   addCleanup(Passes);
   Passes.addPass(createLowerAccesses({.GPU = true}));
-  Passes.addPass(createLowerChecks());
+  Passes.addPass(createLowerChecks({.GPU = true}));
   Passes.addPass(createOutlineKernels());
   Passes.addPass(createBuildGPUModule());
   Passes.addPass(createCSEPass());

@@ -1,3 +1,3 @@
 opkiln_component(OpkilnTarget
-  SOURCES Codegen.cpp Compile.cpp Pipelines.cpp Target.cpp
+  SOURCES Codegen.cpp Compile.cpp Explain.cpp Pipelines.cpp Target.cpp
   LINKS OpkilnCPU OpkilnGPU)

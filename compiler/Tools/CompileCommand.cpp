@@ -4,6 +4,7 @@
 #include "compiler/Emit/Library.h"
 #include "compiler/Emit/Reference.h"
 #include "compiler/Target/Compile.h"
+#include "compiler/Target/Explain.h"
 #include "compiler/Tools/Backend.h"
 #include "compiler/Tools/Command.h"
 #include "compiler/Tools/DeviceMemory.h"
@@ -28,7 +29,8 @@ enum class Product : uint8_t {
   Assembly,
   PTX,
   Docs,
-  Header
+  Header,
+  Explanation
 };
 
 Error runCompile();
@@ -67,6 +69,11 @@ cl::opt<Product> Emit(
         clEnumValN(Product::Docs, "docs", "The reference, as Markdown"),
         clEnumValN(Product::Header, "header", "The C header")));
 
+cl::opt<bool> Explain(
+    "explain", cl::sub(Compile),
+    cl::callback([](const bool &) { Emit = Product::Explanation; }),
+    cl::desc("List the kernels, the workspace and why stages stayed apart"));
+
 Names getNaming() {
   if (Prefix.getNumOccurrences())
     return Names(Prefix);
@@ -92,6 +99,8 @@ Expected<Target> getListedTarget() {
 }
 
 Expected<std::string> listCode(const Spec &Operator) {
+  if (Emit == Product::Explanation)
+    return explain(Operator);
   std::string Text;
   raw_string_ostream Out(Text);
   if (Emit == Product::IR || Emit == Product::Inference) {

@@ -4,7 +4,7 @@ add_public_tablegen_target(OpkilnTransformsIncGen)
 
 opkiln_component(OpkilnTransforms
   SOURCES DrawElements.cpp Emitter.cpp ExpandDraws.cpp ExpandPhilox.cpp
-          GuardEmptyMaps.cpp HoistUniform.cpp LegalizeArithmetic.cpp
+          FuseMaps.cpp GuardEmptyMaps.cpp HoistUniform.cpp LegalizeArithmetic.cpp
           LowerAccesses.cpp LowerChecks.cpp OutlineKernels.cpp PeelFirstTrips.cpp
           PlanWorkspace.cpp
           PrefetchRows.cpp SoftFloat.cpp SplitDenseLoops.cpp StageRows.cpp

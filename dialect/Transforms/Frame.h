@@ -38,8 +38,8 @@ inline mlir::Value addressOfWord(Emitter &E, mlir::Value Base,
 
 /// Reads the 64-bit word at `Index`.
 inline mlir::Value loadWord(Emitter &E, mlir::Value Base, mlir::Value Index) {
-  return mlir::LLVM::LoadOp::create(E, E.getI64Type(),
-                                    addressOfWord(E, Base, Index));
+  return mlir::LLVM::LoadOp::create(
+      E, E.getI64Type(), addressOfWord(E, Base, Index), sizeof(uint64_t));
 }
 
 /// Tells LLVM that a condition nearly always holds.

@@ -110,12 +110,13 @@ private:
   Value Frame, Record;
 };
 
+constexpr int64_t StageShift = OPKILN_KEY_POSITION_BITS + OPKILN_KEY_CHECK_BITS;
+
 Value emitKey(Emitter &E, CheckOp Check) {
   constexpr int64_t LastPosition = (int64_t{1} << OPKILN_KEY_POSITION_BITS) - 1;
   Value Position =
       arith::MinUIOp::create(E, Check.getPosition(), E.i64(LastPosition));
-  uint64_t Stage = uint64_t{Check.getStage()}
-                   << (OPKILN_KEY_POSITION_BITS + OPKILN_KEY_CHECK_BITS);
+  uint64_t Stage = uint64_t{Check.getStage()} << StageShift;
   return E.bitOr(E.shl(Position, OPKILN_KEY_CHECK_BITS),
                  static_cast<int64_t>(Stage | Check.getNumber()));
 }
@@ -135,8 +136,52 @@ void lowerCheck(CheckOp Check, LLVM::LLVMFuncOp Recorder) {
   Check.erase();
 }
 
+/// Runs a kernel only if no stage up to `LastStage` has failed. Those have
+/// finished, so all its threads agree.
+void skipAfterFailure(KernelOp Kernel, int64_t LastStage) {
+  Block *Body = Kernel.getBody();
+  Emitter E(Kernel);
+  E.setInsertionPointToEnd(Body);
+  Operation *LastOp = &Body->back();
+  Value Record = LLVM::IntToPtrOp::create(E, getPointerType(E),
+                                          E.slot(OPKILN_SLOT_RECORD));
+  auto Read = [&](size_t Field) {
+    return loadWord(E, Record,
+                    E.i64(static_cast<int64_t>(Field / sizeof(uint64_t))));
+  };
+  Value IsOurs =
+      E.eq(Read(offsetof(opkiln_record, call)), E.slot(OPKILN_SLOT_CALL));
+  Value IsEarlier = E.lt(E.shr(Read(offsetof(opkiln_record, key)), StageShift),
+                         LastStage + 1);
+  E.ifThen(E.bitNot(E.both(IsOurs, IsEarlier)), [&] {
+    Block *Then = E.getInsertionBlock();
+    Then->getOperations().splice(Then->begin(), Body->getOperations(),
+                                 Body->begin(),
+                                 std::next(LastOp->getIterator()));
+  });
+}
+
+void skipAfterFailures(OperatorOp Operator) {
+  int64_t LastStage = 0;
+  for (KernelOp Kernel : Operator.getBody()->getOps<KernelOp>()) {
+    // One stage may have several kernels, of which a call runs one.
+    int64_t Finished = LastStage;
+    Kernel.walk([&](CheckOp Check) {
+      int64_t Stage = Check.getStage();
+      Finished = std::min(Finished, Stage - 1);
+      LastStage = std::max(LastStage, Stage);
+    });
+    if (Finished > 0 && !Kernel.getBody()->empty())
+      skipAfterFailure(Kernel, Finished);
+  }
+}
+
 struct LowerChecks : impl::LowerChecksBase<LowerChecks> {
+  using Base::Base;
+
   void runOnOperation() override {
+    if (GPU)
+      llvm::for_each(getOperation().getOps<OperatorOp>(), skipAfterFailures);
     SmallVector<CheckOp> Checks = collect<CheckOp>(getOperation());
     if (Checks.empty())
       return;

@@ -23,12 +23,24 @@ inline void addCleanup(mlir::OpPassManager &Passes) {
   Passes.addPass(mlir::createCSEPass());
 }
 
+/// The passes on maps that come first for every target.
+inline void addFusion(mlir::OpPassManager &Passes) {
+  addCleanup(Passes);
+  Passes.addPass(createGuardEmptyMaps());
+  addCleanup(Passes);
+  Passes.addPass(createFuseMaps());
+  addCleanup(Passes);
+}
+
 /// The threads of every GPU block.
 constexpr int64_t BlockThreads = 256;
 
 /// The address spaces of a GPU's global and shared memory.
 constexpr unsigned GlobalSpace = 1;
 constexpr unsigned SharedSpace = 3;
+
+/// On a stage: why it is not one with the stage before; empty on the first.
+constexpr llvm::StringLiteral ApartAttr = "opkiln.apart";
 
 /// Marks an `scf.for` over at most BatchRows independent rows of a map.
 constexpr llvm::StringLiteral RowBatchAttr = "opkiln.row_batch";

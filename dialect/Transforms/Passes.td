@@ -20,6 +20,16 @@ def GuardEmptyMaps : OpkilnPass<"guard-empty-maps"> {
   }];
 }
 
+def FuseMaps : OpkilnPass<"fuse-maps"> {
+  let summary = "Remove the temporaries between maps";
+  let description = [{
+    Needs `--guard-empty-maps`, so that errors do not depend on fusion. A map
+    that neither checks nor draws is computed wherever its temporary is read.
+    Neighbouring maps over the same extents become one, in which each element is
+    computed once. Each stage that is left says why, in `opkiln.apart`.
+  }];
+}
+
 def PlanWorkspace : OpkilnPass<"plan-workspace"> {
   let summary = "Place temporaries in the workspace";
   let description = [{
@@ -130,8 +140,11 @@ def LowerAccesses : OpkilnPass<"lower-accesses"> {
 def LowerChecks : OpkilnPass<"lower-checks"> {
   let summary = "Turn checks into calls that record the earliest failure";
   let description = [{
-    Leaves no check, and marks each kernel that had one with `can_fail`.
+    Leaves no check, and marks each kernel that had one with `can_fail`. A GPU
+    launches every kernel, so there each returns at once if an earlier stage of
+    its call has failed.
   }];
+  let options = [GPUOption];
 }
 
 def OutlineKernels : OpkilnPass<"outline-kernels"> {

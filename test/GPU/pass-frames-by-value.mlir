@@ -1,4 +1,4 @@
-// RUN: opkiln-opt %s --convert-gpu-to-nvvm --pass-frames-by-value | FileCheck %s --implicit-check-not=frame_slots
+// RUN: opkiln-opt %s --lower-to-llvm=target=cuda:sm_80 | FileCheck %s --implicit-check-not=frame_slots
 
 // CHECK: llvm.func @kernel(%{{.*}}: !llvm.ptr {llvm.align = 8 : i64, llvm.byval = !llvm.array<20 x i64>, nvvm.grid_constant})
 gpu.module @kernels {

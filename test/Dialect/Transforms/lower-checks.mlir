@@ -1,4 +1,5 @@
 // RUN: opkiln-opt %s --lower-checks --canonicalize | FileCheck %s --implicit-check-not=opkiln.check
+// RUN: opkiln-opt %s --lower-checks=gpu --canonicalize | FileCheck %s --check-prefix=GPU
 
 // CHECK-LABEL: llvm.func internal @record_failure
 // CHECK: llvm.atomicrmw umin
@@ -20,5 +21,26 @@ opkiln.operator @keyed_by_stage_then_position {
   ^bb0(%tile: i64):
     %ok = arith.cmpi slt, %tile, %five : i64
     opkiln.check %ok, 3 stage 2 at %five (%scale : f64)
+  }
+}
+
+// GPU-LABEL: @no_stage_runs_after_a_failure
+// GPU: opkiln.kernel
+// GPU-NOT: opkiln.slot
+// GPU: opkiln.kernel
+// GPU: %[[STAGE:.*]] = arith.shrui %{{.*}}, %c56_i64
+// GPU: arith.cmpi slt, %[[STAGE]], %c2_i64
+// GPU: scf.if
+// GPU-NEXT: opkiln.store
+opkiln.operator @no_stage_runs_after_a_failure {
+^bb0(%n: i64, %out: !opkiln.tensor<i64, 1>):
+  opkiln.kernel %n {
+  ^bb0(%tile: i64):
+    %ok = arith.cmpi slt, %tile, %n : i64
+    opkiln.check %ok, 0 stage 1 at %tile
+  }
+  opkiln.kernel %n {
+  ^bb0(%tile: i64):
+    opkiln.store %tile, %out[%tile] : <i64, 1>
   }
 }
