@@ -102,7 +102,7 @@ opkiln_status opkiln_run_call(const opkiln_operator *op,
                               const DLTensor *const *tensors,
                               const opkiln_value *params, opkiln_rng *rng) {
   OPKILN_TRY(opkiln_check_entry(op, context));
-  OPKILN_DECLARE_UNIFIER(unifier, op, context, params);
+  OPKILN_DECLARE_UNIFIER(op, context, params);
   opkiln_memory memory[opkiln_num_tensors(op)];
   /* No initialiser: clearing the frame would cost more than a small call. */
   opkiln_call call;

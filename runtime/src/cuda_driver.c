@@ -43,7 +43,8 @@ static opkiln_status load_driver(const opkiln_operator *op,
                        "driver: %s",
                        dlerror());
 #define FIND(name, parameters)                                                 \
-  if (!(*(void **)&opkiln_cuda.name = dlsym(library, #name)))                  \
+  *(void **)&opkiln_cuda.name = dlsym(library, #name);                         \
+  if (!opkiln_cuda.name)                                                       \
     missing = #name;
   const char *missing = NULL;
   OPKILN_DRIVER_FUNCTIONS(FIND)

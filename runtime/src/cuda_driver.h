@@ -5,6 +5,8 @@
 
 #include "opkiln/opkiln.h"
 
+/* The names are the driver's, and the macros take declarators.
+ * NOLINTBEGIN(readability-identifier-naming,bugprone-macro-parentheses) */
 #ifndef CUDA_VERSION
 typedef enum { CUDA_SUCCESS = 0 } CUresult;
 typedef int CUdevice;
@@ -54,11 +56,11 @@ enum {
   X(cuThreadExchangeStreamCaptureMode, (CUstreamCaptureMode *))
 
 typedef struct opkiln_driver {
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): these are declarators. */
 #define OPKILN_DECLARE(name, parameters) CUresult(*name) parameters;
   OPKILN_DRIVER_FUNCTIONS(OPKILN_DECLARE)
 #undef OPKILN_DECLARE
 } opkiln_driver;
+/* NOLINTEND(readability-identifier-naming,bugprone-macro-parentheses) */
 
 /* Filled by the first opkiln_open_device that succeeds. */
 extern opkiln_driver opkiln_cuda;

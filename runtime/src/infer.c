@@ -49,7 +49,7 @@ opkiln_status opkiln_run_infer(const opkiln_operator *op,
                        "flags is %u, but it must hold OPKILN_INFER_SHAPES, "
                        "OPKILN_INFER_DTYPES or both, and no unknown bit",
                        flags);
-  OPKILN_DECLARE_UNIFIER(unifier, op, context, params);
+  OPKILN_DECLARE_UNIFIER(op, context, params);
   unifier.is_inference = true;
   opkiln_type refined[opkiln_num_tensors(op)];
   OPKILN_TRY(copy_types(&unifier, types, refined));
@@ -98,7 +98,7 @@ opkiln_status opkiln_run_workspace_size(const opkiln_operator *op,
                        "the DLPack device type is %d, but it must be the CPU "
                        "or CUDA",
                        device);
-  OPKILN_DECLARE_UNIFIER(unifier, op, context, params);
+  OPKILN_DECLARE_UNIFIER(op, context, params);
   opkiln_type refined[opkiln_num_tensors(op)];
   opkiln_frame frame;
   int32_t variant;

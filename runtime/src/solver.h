@@ -79,18 +79,18 @@ static inline const opkiln_value *opkiln_param_value(const opkiln_operator *op,
   return params ? &params[index] : &op->params[index].default_value;
 }
 
-/* Declares a unifier and its storage, on the stack. The operands are left for
+/* Declares `unifier` and its storage, on the stack. The operands are left for
  * the caller to fill. An array's length may not be 0. */
-#define OPKILN_DECLARE_UNIFIER(name, op_, context_, params_)                   \
-  opkiln_operand name##_operands[opkiln_num_tensors(op_) + 1];                 \
-  opkiln_dimension_state name##_dimensions[(op_)->num_dimensions + 1];         \
-  opkiln_variable_state name##_variables[(op_)->num_type_variables + 1];       \
-  opkiln_unifier name = {.op = (op_),                                          \
-                         .context = (context_),                                \
-                         .params = (params_),                                  \
-                         .operands = name##_operands,                          \
-                         .dimensions = name##_dimensions,                      \
-                         .variables = name##_variables}
+#define OPKILN_DECLARE_UNIFIER(op_, context_, params_)                         \
+  opkiln_operand operand_storage[opkiln_num_tensors(op_) + 1];                 \
+  opkiln_dimension_state dimension_storage[(op_)->num_dimensions + 1];         \
+  opkiln_variable_state variable_storage[(op_)->num_type_variables + 1];       \
+  opkiln_unifier unifier = {.op = (op_),                                       \
+                            .context = (context_),                             \
+                            .params = (params_),                               \
+                            .operands = operand_storage,                       \
+                            .dimensions = dimension_storage,                   \
+                            .variables = variable_storage}
 
 /* Gives OPKILN_OK, a conflict, or OPKILN_INCOMPLETE if a rule still lacks
  * something. */

@@ -107,6 +107,12 @@ def test_the_command_makes_a_library_that_python_loads(home, folder):
     assert run(home / "bin/python", "-c", program, cwd=folder) == "[1.5]\n"
 
 
+def test_a_kind_that_is_not_installed_is_named(installs):
+    program = "import opkiln; opkiln.ops.random_normal(device='cuda')"
+    with pytest.raises(AssertionError, match="kind is 'torch', which is not installed"):
+        run(installs["wheel"] / "bin/python", "-c", program)
+
+
 def test_type_stubs_are_installed(home):
     (package,) = home.glob("lib/*/site-packages/opkiln")
     assert (package / "py.typed").exists()

@@ -8,32 +8,31 @@
 #include <mutex>
 
 namespace opkiln::test {
+namespace {
 
-static Operator *Current;
+Operator *Current;
 
-static void prepare(uint64_t *Slots) {
+void prepare(uint64_t *Slots) {
   Slots[Operator::TilesSlot] = Slots[Operator::TilesSlot + 1] = 0;
   Current->Prepare(Slots);
 }
 
-template <int Step>
-static void runOnCPU(Frame Slots, int64_t Tile, int64_t End) {
+template <int Step> void runOnCPU(Frame Slots, int64_t Tile, int64_t End) {
   for (; Tile < End; ++Tile)
     Current->RunTile(Slots, Step, Tile);
 }
 
-template <int Step> static void runOnSim(Frame Slots, opkiln_sim_thread *Self) {
+template <int Step> void runOnSim(Frame Slots, opkiln_sim_thread *Self) {
   auto First = static_cast<int64_t>(Slots[OPKILN_SLOT_FIRST_TILE]);
   if (Self->thread == Operator::Threads - 1)
     Current->RunTile(Slots, Step, First + Self->block);
 }
 
-template <typename T> static T *pointerIn(uint64_t Slot) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): a slot is an integer.
+template <typename T> T *pointerIn(uint64_t Slot) {
   return reinterpret_cast<T *>(Slot);
 }
 
-static void advanceRng(Frame Slots, opkiln_sim_thread *) {
+void advanceRng(Frame Slots, opkiln_sim_thread *) {
   pointerIn<opkiln_rng>(Slots[OPKILN_SLOT_RNG])->offset +=
       Slots[OPKILN_SLOT_OFFSET];
 }
@@ -47,6 +46,8 @@ constexpr std::array<opkiln_sim_kernel, 3> SimKernels = {
      {"second", runOnSim<1>, 8 * NumSlots},
      {OPKILN_ADVANCE_KERNEL, advanceRng, int64_t{8} * OPKILN_HEADER_SLOTS}}};
 constexpr opkiln_sim_image SimImage = {SimKernels.size(), SimKernels.data()};
+
+} // namespace
 
 Operator::Operator(const opkiln_operator &Signature,
                    void (*Rules)(opkiln_unifier *))

@@ -6,9 +6,8 @@
 #include <bit>
 #include <cstring>
 
-// Descriptors are C arrays.
-// NOLINTBEGIN(modernize-avoid-c-arrays)
 namespace opkiln::test {
+namespace {
 
 constexpr opkiln_dtype_set Floats = 1 << OPKILN_FLOAT16 | 1 << OPKILN_BFLOAT16 |
                                     1 << OPKILN_FLOAT32 | 1 << OPKILN_FLOAT64;
@@ -17,11 +16,11 @@ constexpr opkiln_dtype_set Any = (1 << OPKILN_NUM_DTYPES) - 2;
 constexpr opkiln_value NoShape = {.shape = {OPKILN_UNKNOWN, nullptr}};
 
 template <size_t T, size_t V, size_t D>
-static opkiln_operator
-signature(const char *Name, const opkiln_tensor (&Tensors)[T],
-          const opkiln_type_variable (&Variables)[V],
-          const opkiln_dimension (&Dimensions)[D],
-          const opkiln_param *Params = nullptr, int32_t NumParams = 0) {
+opkiln_operator signature(const char *Name, const opkiln_tensor (&Tensors)[T],
+                          const opkiln_type_variable (&Variables)[V],
+                          const opkiln_dimension (&Dimensions)[D],
+                          const opkiln_param *Params = nullptr,
+                          int32_t NumParams = 0) {
   return {.name = Name,
           .num_inputs = T - 1,
           .num_outputs = 1,
@@ -56,7 +55,7 @@ constexpr opkiln_subject Subjects[] = {
     {OPKILN_SUBJECT_DIMENSION, OPKILN_FORMAT_SIGNED, N}};
 constexpr const char *Text[] = {"", ", but ", ""};
 
-static void rules(opkiln_unifier *Unifier) {
+void rules(opkiln_unifier *Unifier) {
   opkiln_unify_dtype(Unifier, 0, 0);
   opkiln_unify_dtype(Unifier, 1, 1);
   opkiln_unify_dtype(Unifier, 2, 0);
@@ -66,6 +65,87 @@ static void rules(opkiln_unifier *Unifier) {
   opkiln_unify_shape(Unifier, 2, Out, 3);
 }
 } // namespace take
+
+constexpr int32_t First[] = {0};
+constexpr int32_t FirstAndSecond[] = {0, 1};
+
+namespace sample {
+constexpr opkiln_dimension Dimensions[] = {{"batch", true}, {"draws", true}};
+constexpr opkiln_type_variable Variables[] = {{"P", Floats | Indices},
+                                              {"T", Floats, OPKILN_FLOAT32}};
+constexpr opkiln_tensor Tensors[] = {{"mu", "", 0, 1, First},
+                                     {"sigma", "", 0, 1, First},
+                                     {"out", "", 1, 2, FirstAndSecond}};
+constexpr opkiln_param Params[] = {
+    {.name = "shape",
+     .kind = OPKILN_PARAM_SHAPE,
+     .default_value = NoShape,
+     .binds = 1},
+    {.name = "dtype", .kind = OPKILN_PARAM_DTYPE, .binds = 1}};
+
+// The worst order: defaults first, and the output before its sources.
+void rules(opkiln_unifier *Unifier) {
+  opkiln_default_dtype(Unifier, 1, OPKILN_FLOAT32);
+  opkiln_default_group(Unifier, 1, nullptr, 0);
+  opkiln_unify_shape(Unifier, 2, FirstAndSecond, 2);
+  opkiln_unify_dtype(Unifier, 2, 1);
+  for (int32_t Input : {0, 1}) {
+    opkiln_unify_shape(Unifier, Input, First, 1);
+    opkiln_unify_dtype(Unifier, Input, 0);
+  }
+  opkiln_unify_shape_param(Unifier, 0, 1);
+  opkiln_unify_dtype_param(Unifier, 1, 1);
+}
+} // namespace sample
+
+constexpr opkiln_dimension OneGroup[] = {{"size", true}};
+
+namespace like {
+constexpr opkiln_type_variable Variables[] = {{"T", Floats}};
+constexpr opkiln_tensor Tensors[] = {{"data", "", 0, 1, First},
+                                     {"out", "", 0, 1, First}};
+
+void rules(opkiln_unifier *Unifier) {
+  for (int32_t Tensor : {0, 1}) {
+    opkiln_unify_shape(Unifier, Tensor, First, 1);
+    opkiln_unify_dtype(Unifier, Tensor, 0);
+  }
+}
+} // namespace like
+
+namespace draw {
+constexpr opkiln_type_variable Variables[] = {{"int64", 1 << OPKILN_INT64}};
+constexpr opkiln_tensor Tensors[] = {{"out", "", 0, 1, First}};
+constexpr opkiln_param Params[] = {
+    {.name = "scale", .kind = OPKILN_PARAM_FLOAT, .required = true},
+    {.name = "flag", .kind = OPKILN_PARAM_BOOL}};
+constexpr opkiln_subject Subjects[] = {
+    {OPKILN_SUBJECT_PARAM, OPKILN_FORMAT_FLOAT64, 0}};
+constexpr const char *Text[] = {"", ", but the rule is scale >= 0"};
+
+void rules(opkiln_unifier *Unifier) {
+  opkiln_unify_dtype(Unifier, 0, 0);
+  opkiln_unify_shape(Unifier, 0, First, 1);
+}
+} // namespace draw
+
+namespace square {
+constexpr opkiln_dimension Dimensions[] = {
+    {"first", true}, {"second", true}, {"size", true}};
+constexpr opkiln_type_variable Variables[] = {{"float32", 1 << OPKILN_FLOAT32}};
+constexpr int32_t Twice[] = {2, 2};
+constexpr opkiln_tensor Tensors[] = {{"x", "", 0, 2, Twice},
+                                     {"out", "", 0, 2, FirstAndSecond}};
+
+void rules(opkiln_unifier *Unifier) {
+  opkiln_unify_dtype(Unifier, 0, 0);
+  opkiln_unify_dtype(Unifier, 1, 0);
+  opkiln_unify_shape(Unifier, 0, Twice, 2);
+  opkiln_unify_shape(Unifier, 1, FirstAndSecond, 2);
+}
+} // namespace square
+
+} // namespace
 
 Take::Take()
     : Operator(signature("take", take::Tensors, take::Variables,
@@ -93,77 +173,14 @@ Take::Take()
   };
 }
 
-constexpr int32_t First[] = {0};
-constexpr int32_t FirstAndSecond[] = {0, 1};
-
-namespace sample {
-constexpr opkiln_dimension Dimensions[] = {{"batch", true}, {"draws", true}};
-constexpr opkiln_type_variable Variables[] = {{"P", Floats | Indices},
-                                              {"T", Floats, OPKILN_FLOAT32}};
-constexpr opkiln_tensor Tensors[] = {{"mu", "", 0, 1, First},
-                                     {"sigma", "", 0, 1, First},
-                                     {"out", "", 1, 2, FirstAndSecond}};
-constexpr opkiln_param Params[] = {
-    {.name = "shape",
-     .kind = OPKILN_PARAM_SHAPE,
-     .default_value = NoShape,
-     .binds = 1},
-    {.name = "dtype", .kind = OPKILN_PARAM_DTYPE, .binds = 1}};
-
-// The worst order: defaults first, and the output before its sources.
-static void rules(opkiln_unifier *Unifier) {
-  opkiln_default_dtype(Unifier, 1, OPKILN_FLOAT32);
-  opkiln_default_group(Unifier, 1, nullptr, 0);
-  opkiln_unify_shape(Unifier, 2, FirstAndSecond, 2);
-  opkiln_unify_dtype(Unifier, 2, 1);
-  for (int32_t Input : {0, 1}) {
-    opkiln_unify_shape(Unifier, Input, First, 1);
-    opkiln_unify_dtype(Unifier, Input, 0);
-  }
-  opkiln_unify_shape_param(Unifier, 0, 1);
-  opkiln_unify_dtype_param(Unifier, 1, 1);
-}
-} // namespace sample
-
 Sample::Sample()
     : Operator(signature("sample", sample::Tensors, sample::Variables,
                          sample::Dimensions, sample::Params, 2),
                sample::rules) {}
 
-constexpr opkiln_dimension OneGroup[] = {{"size", true}};
-
-namespace like {
-constexpr opkiln_type_variable Variables[] = {{"T", Floats}};
-constexpr opkiln_tensor Tensors[] = {{"data", "", 0, 1, First},
-                                     {"out", "", 0, 1, First}};
-
-static void rules(opkiln_unifier *Unifier) {
-  for (int32_t Tensor : {0, 1}) {
-    opkiln_unify_shape(Unifier, Tensor, First, 1);
-    opkiln_unify_dtype(Unifier, Tensor, 0);
-  }
-}
-} // namespace like
-
 Like::Like()
     : Operator(signature("like", like::Tensors, like::Variables, OneGroup),
                like::rules) {}
-
-namespace draw {
-constexpr opkiln_type_variable Variables[] = {{"int64", 1 << OPKILN_INT64}};
-constexpr opkiln_tensor Tensors[] = {{"out", "", 0, 1, First}};
-constexpr opkiln_param Params[] = {
-    {.name = "scale", .kind = OPKILN_PARAM_FLOAT, .required = true},
-    {.name = "flag", .kind = OPKILN_PARAM_BOOL}};
-constexpr opkiln_subject Subjects[] = {
-    {OPKILN_SUBJECT_PARAM, OPKILN_FORMAT_FLOAT64, 0}};
-constexpr const char *Text[] = {"", ", but the rule is scale >= 0"};
-
-static void rules(opkiln_unifier *Unifier) {
-  opkiln_unify_dtype(Unifier, 0, 0);
-  opkiln_unify_shape(Unifier, 0, First, 1);
-}
-} // namespace draw
 
 Draw::Draw()
     : Operator(signature("draw", draw::Tensors, draw::Variables, OneGroup,
@@ -187,26 +204,9 @@ Draw::Draw()
   };
 }
 
-namespace square {
-constexpr opkiln_dimension Dimensions[] = {
-    {"first", true}, {"second", true}, {"size", true}};
-constexpr opkiln_type_variable Variables[] = {{"float32", 1 << OPKILN_FLOAT32}};
-constexpr int32_t Twice[] = {2, 2};
-constexpr opkiln_tensor Tensors[] = {{"x", "", 0, 2, Twice},
-                                     {"out", "", 0, 2, FirstAndSecond}};
-
-static void rules(opkiln_unifier *Unifier) {
-  opkiln_unify_dtype(Unifier, 0, 0);
-  opkiln_unify_dtype(Unifier, 1, 0);
-  opkiln_unify_shape(Unifier, 0, Twice, 2);
-  opkiln_unify_shape(Unifier, 1, FirstAndSecond, 2);
-}
-} // namespace square
-
 Square::Square()
     : Operator(signature("square", square::Tensors, square::Variables,
                          square::Dimensions),
                square::rules) {}
 
 } // namespace opkiln::test
-// NOLINTEND(modernize-avoid-c-arrays)

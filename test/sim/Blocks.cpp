@@ -36,13 +36,11 @@ private:
   unsigned HostMode = _mm_getcsr();
 };
 
-} // namespace
-
 // The driver's mutex guards these.
-static Thread *Resumed;
-static bool StoppedWithoutFiber;
+Thread *Resumed;
+bool StoppedWithoutFiber;
 
-static void stop(Thread &Self, Stop Why) {
+void stop(Thread &Self, Stop Why) {
   Self.Stopped = Why;
   if (Self.Stack)
     Self.Stack->suspend();
@@ -50,11 +48,11 @@ static void stop(Thread &Self, Stop Why) {
     StoppedWithoutFiber = true;
 }
 
-static void barrier(opkiln_sim_thread *Self) {
+void barrier(opkiln_sim_thread *Self) {
   stop(static_cast<Thread &>(*Self), Stop::AtBarrier);
 }
 
-static uint32_t shuffle(opkiln_sim_thread *Base, uint32_t Value, int32_t From) {
+uint32_t shuffle(opkiln_sim_thread *Base, uint32_t Value, int32_t From) {
   auto &Self = static_cast<Thread &>(*Base);
   Self.Offered = Value;
   Self.SourceLane = From;
@@ -62,20 +60,20 @@ static uint32_t shuffle(opkiln_sim_thread *Base, uint32_t Value, int32_t From) {
   return Self.Received;
 }
 
-static void runThread() {
+void runThread() {
   Thread &Self = *Resumed;
   Self.Kernel->run(Self.Frame, &Self);
   stop(Self, Stop::Finished);
 }
 
-static bool stoppedAlike(std::span<Thread> Threads) {
+bool stoppedAlike(std::span<Thread> Threads) {
   return std::ranges::all_of(Threads, [&](const Thread &Other) {
     return Other.Stopped == Threads.front().Stopped;
   });
 }
 
 /// Runs a warp to its next barrier or its end. False if its lanes diverge.
-static bool runWarp(std::span<Thread> Warp) {
+bool runWarp(std::span<Thread> Warp) {
   for (;;) {
     for (Thread &Lane : Warp) {
       Resumed = &Lane;
@@ -95,7 +93,7 @@ static bool runWarp(std::span<Thread> Warp) {
 
 /// Warps go forwards and backwards in turn, so that a missing barrier shows
 /// whichever way the data flows.
-static bool runWithFibers(std::span<Thread> Block, bool Backwards) {
+bool runWithFibers(std::span<Thread> Block, bool Backwards) {
   for (Thread &Member : Block)
     Member.Stack->restart(runThread);
   size_t Warps = (Block.size() + WarpSize - 1) / WarpSize;
@@ -113,12 +111,14 @@ static bool runWithFibers(std::span<Thread> Block, bool Backwards) {
   }
 }
 
-static bool runInTurn(std::span<Thread> Block) {
+bool runInTurn(std::span<Thread> Block) {
   StoppedWithoutFiber = false;
   for (Thread &Member : Block)
     Member.Kernel->run(Member.Frame, &Member);
   return !StoppedWithoutFiber;
 }
+
+} // namespace
 
 Result runGrid(const opkiln_sim_kernel &Kernel, const uint64_t *Frame,
                int64_t Blocks, int64_t Threads) {

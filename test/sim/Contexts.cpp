@@ -4,12 +4,23 @@
 #include <algorithm>
 
 namespace opkiln::sim {
+namespace {
 
 // No destructor, since a host's thread-local objects may call the driver last.
-static thread_local std::array<Context *, 64> ContextStack;
-static thread_local size_t Depth = 0;
+thread_local std::array<Context *, 64> ContextStack;
+thread_local size_t Depth = 0;
 
-static Context *current() { return Depth ? ContextStack[Depth - 1] : nullptr; }
+Context *current() { return Depth ? ContextStack[Depth - 1] : nullptr; }
+
+Result checkDevice(int Device) {
+  std::scoped_lock Lock(driver().Mutex);
+  if (!driver().IsInitialized)
+    return NotInitialized;
+  return static_cast<size_t>(Device) < driver().Devices.size() ? Success
+                                                               : InvalidDevice;
+}
+
+} // namespace
 
 Driver &driver() {
   // Never destroyed, since a host's own destructors may still call the driver.
@@ -22,14 +33,6 @@ Result inContext(const std::function<Result(Context &)> &Body) {
   if (!driver().IsInitialized)
     return NotInitialized;
   return current() ? Body(*current()) : InvalidContext;
-}
-
-static Result checkDevice(int Device) {
-  std::scoped_lock Lock(driver().Mutex);
-  if (!driver().IsInitialized)
-    return NotInitialized;
-  return static_cast<size_t>(Device) < driver().Devices.size() ? Success
-                                                               : InvalidDevice;
 }
 
 DRIVER_API Result cuInit(unsigned Flags) {

@@ -4,14 +4,15 @@
 #include <sys/mman.h>
 
 namespace opkiln::sim {
+namespace {
 
 constexpr size_t GuardBytes = 4096;
 constexpr size_t StackBytes = size_t{128} << 10;
 constexpr size_t SavedRegisters = 6;
 
 /// Saves the registers that a call preserves, and returns on the other stack.
-__attribute__((naked, noinline)) static void switchStacks(void ** /*Save*/,
-                                                          void * /*Next*/) {
+__attribute__((naked, noinline)) void switchStacks(void ** /*Save*/,
+                                                   void * /*Next*/) {
   asm(R"(
     .irp register, rbp, rbx, r12, r13, r14, r15
       push %\register
@@ -24,6 +25,8 @@ __attribute__((naked, noinline)) static void switchStacks(void ** /*Save*/,
     ret
   )");
 }
+
+} // namespace
 
 Fiber::Fiber()
     : Stack(

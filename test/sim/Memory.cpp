@@ -6,13 +6,11 @@
 #include <cstring>
 
 namespace opkiln::sim {
+namespace {
 
-static char *bytesAt(uintptr_t Address) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): a CUdeviceptr is an integer.
-  return reinterpret_cast<char *>(Address);
-}
+char *bytesAt(uintptr_t Address) { return reinterpret_cast<char *>(Address); }
 
-static bool isAllocated(uintptr_t Address, size_t Bytes) {
+bool isAllocated(uintptr_t Address, size_t Bytes) {
   for (Context &Device : driver().Devices) {
     auto After = Device.Allocations.upper_bound(Address);
     if (After == Device.Allocations.begin())
@@ -23,6 +21,14 @@ static bool isAllocated(uintptr_t Address, size_t Bytes) {
   }
   return Bytes == 0;
 }
+
+Result thenWait(Result Queued) {
+  if (Queued != Success)
+    return Queued;
+  return onStream(nullptr, [](Stream &Queue) { return synchronize(Queue); });
+}
+
+} // namespace
 
 DRIVER_API Result cuMemAlloc_v2(uintptr_t *Address, size_t Bytes) {
   constexpr size_t Alignment = 256;
@@ -80,12 +86,6 @@ DRIVER_API Result cuMemcpyDtoHAsync_v2(char *To, uintptr_t From, size_t Bytes,
       return Success;
     });
   });
-}
-
-static Result thenWait(Result Queued) {
-  if (Queued != Success)
-    return Queued;
-  return onStream(nullptr, [](Stream &Queue) { return synchronize(Queue); });
 }
 
 DRIVER_API Result cuMemcpyHtoD_v2(uintptr_t To, const char *From,

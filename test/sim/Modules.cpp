@@ -5,6 +5,19 @@
 #include <string_view>
 
 namespace opkiln::sim {
+namespace {
+
+bool fitsDevice(const opkiln_sim_kernel &Kernel, unsigned Blocks,
+                unsigned Threads) {
+  constexpr unsigned MostThreads = 1024;
+  constexpr int64_t MostParameterBytes = 4096;
+  constexpr int64_t MostStaticSharedBytes = 49152;
+  return Blocks >= 1 && Blocks <= INT32_MAX && Threads >= 1 &&
+         Threads <= MostThreads && Kernel.frame_bytes <= MostParameterBytes &&
+         Kernel.shared_bytes <= MostStaticSharedBytes;
+}
+
+} // namespace
 
 DRIVER_API Result cuModuleLoadData(Module **Loaded,
                                    const opkiln_sim_image *Image) {
@@ -42,16 +55,6 @@ DRIVER_API Result cuModuleGetFunction(Function **Found, Module *Loaded,
     }
     return NotFound;
   });
-}
-
-static bool fitsDevice(const opkiln_sim_kernel &Kernel, unsigned Blocks,
-                       unsigned Threads) {
-  constexpr unsigned MostThreads = 1024;
-  constexpr int64_t MostParameterBytes = 4096;
-  constexpr int64_t MostStaticSharedBytes = 49152;
-  return Blocks >= 1 && Blocks <= INT32_MAX && Threads >= 1 &&
-         Threads <= MostThreads && Kernel.frame_bytes <= MostParameterBytes &&
-         Kernel.shared_bytes <= MostStaticSharedBytes;
 }
 
 DRIVER_API Result cuLaunchKernel(Function *Launched, unsigned Blocks,

@@ -5,11 +5,12 @@
 #include <set>
 
 namespace opkiln::sim {
+namespace {
 
 constexpr int RelaxedCapture = 2;
-static thread_local int CaptureMode = 0;
+thread_local int CaptureMode = 0;
 
-static Stream *findStream(Context &Device, Stream *Handle) {
+Stream *findStream(Context &Device, Stream *Handle) {
   constexpr uintptr_t LegacyStream = 1;
   if (reinterpret_cast<uintptr_t>(Handle) <= LegacyStream)
     return &Device.DefaultStream;
@@ -19,20 +20,13 @@ static Stream *findStream(Context &Device, Stream *Handle) {
   return nullptr;
 }
 
-Result onStream(Stream *Handle, const std::function<Result(Stream &)> &Body) {
-  return inContext([&](Context &Device) {
-    Stream *Found = findStream(Device, Handle);
-    return Found ? Body(*Found) : InvalidHandle;
-  });
-}
-
-static bool isDefault(const Stream &Queue) {
+bool isDefault(const Stream &Queue) {
   return &Queue == &Queue.Owner->DefaultStream;
 }
 
 /// Spoils the device's captures that `IsAffected`; returns whether any was.
 template <typename Predicate>
-static bool spoilCaptures(Context &Device, Predicate IsAffected) {
+bool spoilCaptures(Context &Device, Predicate IsAffected) {
   bool Spoiled = false;
   for (Stream &Queue : Device.Streams)
     if (Queue.Capture && IsAffected(Queue))
@@ -40,37 +34,19 @@ static bool spoilCaptures(Context &Device, Predicate IsAffected) {
   return Spoiled;
 }
 
-static bool spoilsBlockingCapture(Stream &Queue) {
+bool spoilsBlockingCapture(Stream &Queue) {
   return isDefault(Queue) && spoilCaptures(*Queue.Owner, [](Stream &Other) {
            return Other.IsBlocking;
          });
 }
 
-Result checkSafeDuringCapture() {
-  bool Spoiled = false;
-  if (CaptureMode != RelaxedCapture)
-    for (Context &Device : driver().Devices)
-      Spoiled |= spoilCaptures(Device, [](Stream &) { return true; });
-  return Spoiled ? CaptureUnsupported : Success;
-}
-
-Result enqueue(Stream &Queue, Work Item) {
-  if (spoilsBlockingCapture(Queue))
-    return CaptureImplicit;
-  if (Queue.Capture)
-    Queue.Capture->push_back(std::move(Item));
-  else
-    Queue.Owner->Queue.emplace_back(&Queue, std::move(Item));
-  return Queue.IsCaptureInvalid ? CaptureInvalidated : Success;
-}
-
-static bool takeTurns(const Stream &A, const Stream &B) {
+bool takeTurns(const Stream &A, const Stream &B) {
   return &A == &B || (isDefault(A) && B.IsBlocking) ||
          (isDefault(B) && A.IsBlocking);
 }
 
 /// Runs the queued work of `Awaited` streams, and the work that it follows.
-static Result runQueued(Context &Device, std::set<const Stream *> Awaited) {
+Result runQueued(Context &Device, std::set<const Stream *> Awaited) {
   std::vector<Work> Due;
   std::deque<std::pair<Stream *, Work>> Left;
   for (; !Device.Queue.empty(); Device.Queue.pop_back()) {
@@ -89,6 +65,33 @@ static Result runQueued(Context &Device, std::set<const Stream *> Awaited) {
     if (Result Failure = Due.back()())
       return Failure;
   return Success;
+}
+
+} // namespace
+
+Result onStream(Stream *Handle, const std::function<Result(Stream &)> &Body) {
+  return inContext([&](Context &Device) {
+    Stream *Found = findStream(Device, Handle);
+    return Found ? Body(*Found) : InvalidHandle;
+  });
+}
+
+Result checkSafeDuringCapture() {
+  bool Spoiled = false;
+  if (CaptureMode != RelaxedCapture)
+    for (Context &Device : driver().Devices)
+      Spoiled |= spoilCaptures(Device, [](Stream &) { return true; });
+  return Spoiled ? CaptureUnsupported : Success;
+}
+
+Result enqueue(Stream &Queue, Work Item) {
+  if (spoilsBlockingCapture(Queue))
+    return CaptureImplicit;
+  if (Queue.Capture)
+    Queue.Capture->push_back(std::move(Item));
+  else
+    Queue.Owner->Queue.emplace_back(&Queue, std::move(Item));
+  return Queue.IsCaptureInvalid ? CaptureInvalidated : Success;
 }
 
 Result synchronize(Stream &Queue) {

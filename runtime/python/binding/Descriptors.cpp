@@ -7,16 +7,17 @@
 #include <span>
 
 namespace opkiln::python {
+namespace {
 
 /// Descriptors live as long as the process, so Python may point at them.
-template <typename T> static nb::list toList(const T *Items, int32_t Count) {
+template <typename T> nb::list toList(const T *Items, int32_t Count) {
   nb::list List;
   for (const T &Item : std::span(Items, Count))
     List.append(nb::cast(Item, nb::rv_policy::reference));
   return List;
 }
 
-static nb::list loadLibrary(const nb::bytes &Path) {
+nb::list loadLibrary(const nb::bytes &Path) {
   void *Handle = dlopen(Path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (!Handle)
     raise(PyExc_OSError, "%s", dlerror());
@@ -34,7 +35,7 @@ static nb::list loadLibrary(const nb::bytes &Path) {
   return toList(Library.operators, Library.num_operators);
 }
 
-static nb::object getDefault(const opkiln_param &Param) {
+nb::object getDefault(const opkiln_param &Param) {
   const opkiln_value &Value = Param.default_value;
   switch (Param.kind) {
   case OPKILN_PARAM_FLOAT:
@@ -51,7 +52,7 @@ static nb::object getDefault(const opkiln_param &Param) {
   }
 }
 
-static nb::list getAllowed(const opkiln_type_variable &Variable) {
+nb::list getAllowed(const opkiln_type_variable &Variable) {
   nb::list Names;
   for (int DType = 0; DType < OPKILN_NUM_DTYPES; ++DType)
     if (Variable.allowed >> DType & 1)
@@ -59,7 +60,7 @@ static nb::list getAllowed(const opkiln_type_variable &Variable) {
   return Names;
 }
 
-static void bindParts(nb::module_ &Module) {
+void bindParts(nb::module_ &Module) {
   nb::class_<opkiln_param>(Module, "Param")
       .def_ro("name", &opkiln_param::name)
       .def_ro("doc", &opkiln_param::doc)
@@ -91,6 +92,8 @@ static void bindParts(nb::module_ &Module) {
         return toList(Tensor.dimensions, Tensor.num_dimensions);
       });
 }
+
+} // namespace
 
 void bindDescriptors(nb::module_ &Module) {
   using Op = opkiln_operator;

@@ -15,6 +15,7 @@ struct ExchangeAPI {
 };
 
 namespace {
+
 struct VersionedTensor {
   static constexpr uint64_t IsReadOnly = 1;
   static constexpr uint64_t IsCopy = 2;
@@ -26,14 +27,14 @@ struct VersionedTensor {
   uint64_t Flags;
   DLTensor View;
 };
-} // namespace
 
-template <typename T>
-static const T *unwrap(nb::handle Capsule, const char *Name) {
+template <typename T> const T *unwrap(nb::handle Capsule, const char *Name) {
   if (!PyCapsule_IsValid(Capsule.ptr(), Name))
     return nullptr;
   return static_cast<const T *>(PyCapsule_GetPointer(Capsule.ptr(), Name));
 }
+
+} // namespace
 
 Kind::Kind(nb::handle Exchange, bool HasStreams)
     : HasStreams(HasStreams),

@@ -1,9 +1,5 @@
 #include "Memory.h"
 
-extern "C" {
-#include "cuda_driver.h"
-}
-
 #include <algorithm>
 #include <cstring>
 #include <new>

@@ -4,7 +4,9 @@
 
 #include "Tensor.h"
 
-struct opkiln_device;
+extern "C" {
+#include "cuda_driver.h"
+}
 
 namespace opkiln::python {
 

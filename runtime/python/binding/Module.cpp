@@ -14,11 +14,12 @@
 #include <memory>
 
 namespace opkiln::python {
+namespace {
 
 /// For libraries that take an array through `from_dlpack` but make none.
-static nb::ndarray<nb::array_api>
-allocate(const std::vector<size_t> &Shape, int DType, Device Where,
-         const std::optional<nb::bytes> &Contents) {
+nb::ndarray<nb::array_api> allocate(const std::vector<size_t> &Shape, int DType,
+                                    Device Where,
+                                    const std::optional<nb::bytes> &Contents) {
   DLDataType Type = opkiln_dtype_to_dlpack(static_cast<opkiln_dtype>(DType));
   size_t Bytes = Type.bits / 8;
   for (size_t Size : Shape)
@@ -42,7 +43,7 @@ allocate(const std::vector<size_t> &Shape, int DType, Device Where,
 }
 
 // Each method runs whole under the GIL, which makes it atomic.
-static void bindRng(nb::module_ &Module) {
+void bindRng(nb::module_ &Module) {
   using State = std::pair<uint64_t, uint64_t>;
   nb::class_<opkiln_rng>(Module, "RngState")
       .def(nb::init<>())
@@ -55,7 +56,7 @@ static void bindRng(nb::module_ &Module) {
       });
 }
 
-static void bindModule(nb::module_ &Module) {
+void bindModule(nb::module_ &Module) {
   // What the binding keeps for good would be reported as leaked at exit.
   nb::set_leak_warnings(false);
   importNumPy();
@@ -83,6 +84,8 @@ static void bindModule(nb::module_ &Module) {
   Module.def("get_num_threads", [] { return NumThreads; });
   Module.def("set_num_threads", [](int32_t Count) { NumThreads = Count; });
 }
+
+} // namespace
 
 } // namespace opkiln::python
 

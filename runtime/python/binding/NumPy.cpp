@@ -8,21 +8,15 @@
 #include <string_view>
 
 namespace opkiln::python {
+namespace {
 
-static Lazy ToNumPyDType("opkiln._dtypes", "to_numpy");
+Lazy ToNumPyDType("opkiln._dtypes", "to_numpy");
 
-void importNumPy() {
-  if (PyArray_ImportNumPyAPI() < 0)
-    throw nb::python_error();
-}
-
-bool isPlainNumPy(nb::handle Value) { return PyArray_CheckExact(Value.ptr()); }
-
-static PyArrayObject *getArray(const Tensor &Holder) {
+PyArrayObject *getArray(const Tensor &Holder) {
   return reinterpret_cast<PyArrayObject *>(Holder.Array.ptr());
 }
 
-static DLDataType getDType(PyArrayObject *Array) {
+DLDataType getDType(PyArrayObject *Array) {
   auto Bits = static_cast<uint8_t>(8 * PyArray_ITEMSIZE(Array));
   if (PyArray_ISFLOAT(Array))
     return {kDLFloat, Bits, 1};
@@ -38,7 +32,7 @@ static DLDataType getDType(PyArrayObject *Array) {
 }
 
 /// A field of a structured array may step by a part of an element.
-static bool stepsByElements(PyArrayObject *Array) {
+bool stepsByElements(PyArrayObject *Array) {
   for (int Axis = 0; Axis < PyArray_NDIM(Array); ++Axis)
     if (PyArray_DIM(Array, Axis) > 1 &&
         PyArray_STRIDE(Array, Axis) & (PyArray_ITEMSIZE(Array) - 1))
@@ -46,7 +40,7 @@ static bool stepsByElements(PyArrayObject *Array) {
   return true;
 }
 
-static void describe(Tensor &Into, DLDataType DType) {
+void describe(Tensor &Into, DLDataType DType) {
   PyArrayObject *Array = getArray(Into);
   bool IsContiguous = PyArray_IS_C_CONTIGUOUS(Array);
   Into.assign({PyArray_DATA(Array),
@@ -61,6 +55,15 @@ static void describe(Tensor &Into, DLDataType DType) {
   for (int Axis = 0; Axis < Into.View.ndim; ++Axis)
     Into.Strides[Axis] /= PyArray_ITEMSIZE(Array);
 }
+
+} // namespace
+
+void importNumPy() {
+  if (PyArray_ImportNumPyAPI() < 0)
+    throw nb::python_error();
+}
+
+bool isPlainNumPy(nb::handle Value) { return PyArray_CheckExact(Value.ptr()); }
 
 void borrowNumPy(Tensor &Into, Argument Where, bool IsOutput) {
   PyArrayObject *Array = getArray(Into);

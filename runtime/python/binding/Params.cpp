@@ -5,19 +5,20 @@
 #include <string>
 
 namespace opkiln::python {
+namespace {
 
-static Lazy Unwrap("opkiln._literals", "unwrap");
-static Lazy ParseDType("opkiln._dtypes", "parse");
-static Lazy ParsedDTypes("opkiln._dtypes", "PARSED");
+Lazy Unwrap("opkiln._literals", "unwrap");
+Lazy ParseDType("opkiln._dtypes", "parse");
+Lazy ParsedDTypes("opkiln._dtypes", "PARSED");
 
-[[noreturn]] static void refuse(PyObject *Type, Argument Where,
-                                nb::handle Value, const char *Needed) {
+[[noreturn]] void refuse(PyObject *Type, Argument Where, nb::handle Value,
+                         const char *Needed) {
   raise(Type, "%s: %s is %.200R, but it must be %s", Where.Operator, Where.Name,
         Value.ptr(), Needed);
 }
 
 /// NumPy's scalars and any library's arrays become numbers and lists.
-static nb::object toBuiltin(Argument Where, nb::handle Value) {
+nb::object toBuiltin(Argument Where, nb::handle Value) {
   PyObject *Object = Value.ptr();
   if (PyLong_Check(Object) || PyTuple_Check(Object) || PyList_Check(Object) ||
       PyFloat_Check(Object))
@@ -25,7 +26,7 @@ static nb::object toBuiltin(Argument Where, nb::handle Value) {
   return (*Unwrap)(Where.Operator, Where.Name, Value);
 }
 
-static double readFloat(Argument Where, nb::handle Value) {
+double readFloat(Argument Where, nb::handle Value) {
   nb::object Number = toBuiltin(Where, Value);
   double Real = PyFloat_AsDouble(Number.ptr());
   if (Real != -1 || !PyErr_Occurred())
@@ -38,8 +39,8 @@ static double readFloat(Argument Where, nb::handle Value) {
 }
 
 /// `Part` is the argument `Whole`, or an item of it.
-static int64_t readInteger(Argument Where, nb::handle Part, nb::handle Whole,
-                           const char *Needed) {
+int64_t readInteger(Argument Where, nb::handle Part, nb::handle Whole,
+                    const char *Needed) {
   nb::object Number = toBuiltin(Where, Part);
   if (!PyIndex_Check(Number.ptr()))
     refuse(PyExc_TypeError, Where, Whole, Needed);
@@ -52,8 +53,8 @@ static int64_t readInteger(Argument Where, nb::handle Part, nb::handle Whole,
   return Integer;
 }
 
-static int64_t readChoice(const opkiln_param &Param, Argument Where,
-                          nb::handle Value) {
+int64_t readChoice(const opkiln_param &Param, Argument Where,
+                   nb::handle Value) {
   bool IsText = PyUnicode_Check(Value.ptr());
   for (int32_t I = 0; IsText && I < Param.num_choices; ++I)
     if (std::string_view(Param.choices[I]) == nb::cast<std::string_view>(Value))
@@ -67,8 +68,7 @@ static int64_t readChoice(const opkiln_param &Param, Argument Where,
          Choices.c_str());
 }
 
-static int64_t readDType(Argument Where, nb::handle Value,
-                         nb::object &ImpliedKind) {
+int64_t readDType(Argument Where, nb::handle Value, nb::object &ImpliedKind) {
   nb::object Parsed = cached(*ParsedDTypes, Value, [&] {
     return (*ParseDType)(Where.Operator, Where.Name, Value);
   });
@@ -77,8 +77,8 @@ static int64_t readDType(Argument Where, nb::handle Value,
   return PyLong_AsLong(PyTuple_GET_ITEM(Parsed.ptr(), 0));
 }
 
-static opkiln_shape readShape(Argument Where, nb::handle Value,
-                              ShapeStorage &Storage) {
+opkiln_shape readShape(Argument Where, nb::handle Value,
+                       ShapeStorage &Storage) {
   const char *Needed = "an integer or a sequence of integers";
   nb::object Shape = toBuiltin(Where, Value);
   if (!PySequence_Check(Shape.ptr()) || PyUnicode_Check(Shape.ptr())) {
@@ -93,6 +93,8 @@ static opkiln_shape readShape(Argument Where, nb::handle Value,
         readInteger(Where, PyTuple_GET_ITEM(Sizes.ptr(), Axis), Value, Needed);
   return {Rank, Storage.data()};
 }
+
+} // namespace
 
 opkiln_value readParam(const opkiln_param &Param, Argument Where,
                        nb::handle Value, ShapeStorage *Storage,

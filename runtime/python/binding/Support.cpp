@@ -3,10 +3,11 @@
 #include <string>
 
 namespace opkiln::python {
+namespace {
 
-static Lazy DeviceError("opkiln._errors", "DeviceError");
+Lazy DeviceError("opkiln._errors", "DeviceError");
 
-static PyObject *getException(opkiln_status Status) {
+PyObject *getException(opkiln_status Status) {
   switch (Status) {
   case OPKILN_ERROR_DTYPE:
     return PyExc_TypeError;
@@ -18,6 +19,8 @@ static PyObject *getException(opkiln_status Status) {
     return PyExc_ValueError;
   }
 }
+
+} // namespace
 
 void raise(opkiln_status Status, const opkiln_context &Context) {
   // Inference runs only when `out` is left out, which must not change the text.

@@ -5,11 +5,14 @@
 #include <algorithm>
 
 namespace opkiln::python {
+namespace {
 
 /// The runtime refuses a higher rank before it reads any size.
-static int storedRank(const DLTensor &View) {
+int storedRank(const DLTensor &View) {
   return std::clamp<int>(View.ndim, 0, OPKILN_MAX_RANK);
 }
+
+} // namespace
 
 void Tensor::assign(const DLTensor &Source) {
   View = Source;

@@ -31,7 +31,7 @@ struct Tensor {
   nb::object Capsule;
   /// Made by its kind's `empty`, and so to be passed to its `finish`.
   bool IsFresh = false;
-  DLTensor View{};
+  DLTensor View = {.device = {kDLCPU, 0}};
   std::array<int64_t, OPKILN_MAX_RANK> Sizes;
   std::array<int64_t, OPKILN_MAX_RANK> Strides;
 };

@@ -210,11 +210,15 @@ def choose(
     if name is not None and name not in NAMES:
         raise ValueError(f"{operator}: kind is {name!r}, but it must be one of {', '.join(NAMES)}")
     is_cuda, number = (name == "cupy", None) if device is None else _parse_device(operator, device)
-    if name is not None:
-        kind = by_name(name)
-    else:
-        is_torch = is_cuda or type(device).__module__ == "torch"
-        kind = implied or by_name("torch" if is_torch else "numpy")
+    if name is None and implied is None:
+        name = "torch" if is_cuda or type(device).__module__ == "torch" else "numpy"
+    try:
+        kind = by_name(name) if name else implied or NUMPY
+    except ModuleNotFoundError as error:
+        raise ValueError(
+            f"{operator}: the result's kind is {name!r}, which is not installed; "
+            "choose another with `kind`"
+        ) from error
 
     if (is_cuda and kind is NUMPY) or (not is_cuda and isinstance(kind, CuPy)):
         raise DeviceError(f"{operator}: device is {device!r}, where that kind of array cannot be")
