@@ -77,5 +77,6 @@ def load(path: str | os.PathLike[str]) -> Library:
     return _load_file(absolute, status.st_dev, status.st_ino)
 
 
+@functools.cache
 def load_built_in() -> Library:
     return load(_BUILT_IN)
