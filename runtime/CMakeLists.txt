@@ -22,7 +22,8 @@ add_library(opkiln_runtime STATIC
   src/thread_pool.c
   src/tiles.c
   src/unify_dtypes.c
-  src/unify_shapes.c)
+  src/unify_shapes.c
+  src/unify_sums.c)
 set_target_properties(opkiln_runtime PROPERTIES
   C_STANDARD 11
   C_VISIBILITY_PRESET hidden

@@ -18,6 +18,8 @@ void addParamRules(ImplicitLocOpBuilder &Builder, const Spec &Operator) {
       UnifyDTypeParamOp::create(Builder, Index, P.Binds);
     if (P.Kind == OPKILN_PARAM_SHAPE)
       UnifyShapeParamOp::create(Builder, Index, P.Binds);
+    if (P.givesSize())
+      UnifySizeParamOp::create(Builder, Index, P.Binds);
   }
   for (auto [Index, P] : llvm::enumerate(Operator.Params)) {
     if (P.Kind != OPKILN_PARAM_AXIS)
@@ -84,6 +86,9 @@ OwningOpRef<ModuleOp> buildInference(const Spec &Operator) {
     UnifyDTypeOp::create(Builder, Index, Tensor.TypeVariable);
     UnifyShapeOp::create(Builder, Index, ArrayRef(Tensor.Dimensions));
   }
+  for (auto [Index, D] : llvm::enumerate(Operator.Dimensions))
+    if (D.IsSum)
+      UnifySumOp::create(Builder, Index);
   addDefaults(Builder, Operator);
   return Module;
 }

@@ -31,6 +31,9 @@ public:
             [&](UnifyDTypeParamOp Op) { add(Op.getParam(), Op.getVariable()); })
         .Case([&](UnifyShapeOp Op) { add(Op.getTensor(), Op.getDimensions()); })
         .Case([&](UnifyShapeParamOp Op) { add(Op.getParam(), Op.getGroup()); })
+        .Case(
+            [&](UnifySizeParamOp Op) { add(Op.getParam(), Op.getDimension()); })
+        .Case([&](UnifySumOp Op) { add(Op.getDimension()); })
         .Case([&](UnifyAxisOp Op) {
           add(Op.getParam(), Op.getTensor(), Op.getDimensions(), Op.getAt());
         })

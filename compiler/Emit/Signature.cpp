@@ -51,7 +51,8 @@ std::string formatKind(const Spec &Operator, const Param &P) {
   case OPKILN_PARAM_FLOAT:
     return "float";
   case OPKILN_PARAM_INT:
-    return "int";
+    return P.givesSize() ? "the size " + Operator.Dimensions[P.Binds].Name
+                         : "int";
   case OPKILN_PARAM_BOOL:
     return "bool";
   case OPKILN_PARAM_ENUM:

@@ -111,10 +111,10 @@ struct ModuleSyntax {
   std::vector<Definition> Definitions;
 };
 
-/// `T[outer..., n]`.
+/// `T[outer..., n + 1]`.
 struct ShapeRule {
   struct Entry {
-    Identifier Name;
+    const Expr *Size = nullptr;
     bool IsGroup = false;
   };
 

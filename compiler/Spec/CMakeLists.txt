@@ -3,5 +3,6 @@ opkiln_component(OpkilnSpec
     Accesses.cpp Arithmetic.cpp Branches.cpp Builtins.cpp Calls.cpp Checks.cpp
     Diagnostics.cpp Draws.cpp Expressions.cpp Item.cpp Json.cpp Kernels.cpp Lexer.cpp
     Literal.cpp Loops.cpp Maps.cpp Modules.cpp Operator.cpp Params.cpp Parser.cpp
+    Dimensions.cpp
     Signature.cpp Spec.cpp Statements.cpp Types.cpp
   LINKS OpkilnIR nlohmann_json::nlohmann_json)

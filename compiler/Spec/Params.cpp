@@ -68,6 +68,21 @@ void SignatureReader::readShapeParam(const Json &Member, Param &Shape) {
   Shape.Default = std::move(Sizes);
 }
 
+void SignatureReader::readSizeParam(const Json &Member, Param &Size) {
+  expectKeys(Member, {"size_of", "default", "doc"});
+  Size.Kind = OPKILN_PARAM_INT;
+  Identifier Axis = getName(*Member.find("size_of"));
+  Size.Binds = resolve(Axis, Result.Dimensions, "dimension");
+  if (Size.Binds >= 0 && Result.Dimensions[Size.Binds].IsGroup)
+    Diag.error(Axis.Place,
+               "'" + Axis.Text + "' is a group, but a size gives one axis");
+  if (const Json *Default = Member.find("default")) {
+    Size.Default = getInteger(*Default);
+    if (std::get<int64_t>(Size.Default) < 0)
+      Diag.error(Default->Place, "a size cannot be negative");
+  }
+}
+
 void SignatureReader::readAxisParam(const Json &Member, Param &Axis) {
   expectKeys(Member, {"axis_of", "at", "default", "doc"});
   Axis.Kind = OPKILN_PARAM_AXIS;
@@ -97,6 +112,8 @@ void SignatureReader::readParam(const Json &Member) {
     readEnumParam(Member, Read);
   } else if (Member.find("shape_of")) {
     readShapeParam(Member, Read);
+  } else if (Member.find("size_of")) {
+    readSizeParam(Member, Read);
   } else if (Member.find("axis_of")) {
     readAxisParam(Member, Read);
   } else if (const Json *Variable = Member.find("dtype_of")) {
@@ -105,14 +122,14 @@ void SignatureReader::readParam(const Json &Member) {
     Read.Binds =
         resolve(getName(*Variable), Result.TypeVariables, "type variable");
   } else {
-    expectKeys(Member, {"type", "enum", "dtype_of", "shape_of", "axis_of", "at",
-                        "default", "doc"});
+    expectKeys(Member, {"type", "enum", "dtype_of", "shape_of", "size_of",
+                        "axis_of", "at", "default", "doc"});
     Diag.error(Member.Place, "a parameter needs one of the keys type, enum, "
-                             "dtype_of, shape_of and axis_of");
+                             "dtype_of, shape_of, size_of and axis_of");
   }
-  // A shape has no value in the body, so it may share the name of its group.
-  if (Read.Kind != OPKILN_PARAM_SHAPE || Read.Binds < 0 ||
-      Result.Dimensions[Read.Binds].Name != Read.Name)
+  // A shape or a size may share the name of the dimension that it gives.
+  if ((Read.Kind != OPKILN_PARAM_SHAPE && !Read.givesSize()) ||
+      Read.Binds < 0 || Result.Dimensions[Read.Binds].Name != Read.Name)
     declare({Member.Key, Member.KeyPlace});
   Result.Params.push_back(std::move(Read));
   checkFrame(Member.KeyPlace);

@@ -391,7 +391,7 @@ ShapeRule Parser::parseShapeRule() {
   ShapeRule Result{parseName()};
   expect("[");
   parseList("]",
-            [&] { Result.Dimensions.push_back({parseName(), accept("...")}); });
+            [&] { Result.Dimensions.push_back({parseExpr(), accept("...")}); });
   expectEnd();
   return Result;
 }

@@ -128,22 +128,6 @@ int32_t SignatureReader::findTensorType(const Identifier &Name) {
   return resolve(Name, Names, "type");
 }
 
-int32_t SignatureReader::findDimension(const ShapeRule::Entry &Entry) {
-  const auto &[Name, IsGroup] = Entry;
-  for (auto [Index, Known] : enumerate(Result.Dimensions)) {
-    if (Known.Name != Name.Text)
-      continue;
-    if (Known.IsGroup != IsGroup)
-      Diag.error(Name.Place,
-                 "'" + Name.Text + "' is both one axis and a group of axes",
-                 getPlace(Name.Text), "first used here");
-    return static_cast<int32_t>(Index);
-  }
-  declare(Name);
-  Result.Dimensions.push_back({Name.Text, IsGroup});
-  return static_cast<int32_t>(Result.Dimensions.size() - 1);
-}
-
 void SignatureReader::readTensor(const Json &Member) {
   declare({Member.Key, Member.KeyPlace});
   const Json *Text = &Member;
@@ -155,6 +139,8 @@ void SignatureReader::readTensor(const Json &Member) {
     return;
   SyntaxArena Arena;
   ShapeRule Rule = Parser(Text->Content, Arena, Diag).parseShapeRule();
+  if (Diag.failed())
+    return;
   if (Rule.Dimensions.size() > OPKILN_MAX_RANK)
     return Diag.error(Text->Place, "'" + Member.Key + "' has " +
                                        Twine(Rule.Dimensions.size()) +

@@ -46,16 +46,21 @@ private:
   void addTypeVariable(const TypeVariable &Variable, bool IsAny,
                        const Json *Compute);
   int32_t findTensorType(const Identifier &Name);
-  int32_t findDimension(const ShapeRule::Entry &Entry);
   void readTensor(const Json &Member);
   void checkFrame(SMLoc Place);
   std::vector<Variant> listVariants(SMLoc Place);
+
+  // Dimensions.cpp
+  int32_t findDimension(const ShapeRule::Entry &Entry);
+  int32_t findNamedDimension(const Expr &Name, bool IsGroup);
+  void addToSum(const Expr &Size, int64_t Factor, Dimension &Sum);
 
   // Params.cpp
   void readParam(const Json &Member);
   void readScalarParam(const Json &Member, Param &Scalar);
   void readEnumParam(const Json &Member, Param &Enum);
   void readShapeParam(const Json &Member, Param &Shape);
+  void readSizeParam(const Json &Member, Param &Size);
   void readAxisParam(const Json &Member, Param &Axis);
 
   Spec &Result;

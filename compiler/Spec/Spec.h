@@ -23,6 +23,11 @@ struct TypeVariable {
 struct Dimension {
   std::string Name;
   bool IsGroup = false;
+  /// One axis whose size is `Constant` plus `Terms`, none of them a sum. Its
+  /// name is the sum in a normal form, such as "2 * n + 1".
+  bool IsSum = false;
+  std::vector<opkiln_term> Terms;
+  int64_t Constant = 0;
 };
 
 struct TensorDecl {
@@ -44,6 +49,7 @@ struct Param {
   int32_t Binds = -1;
   int32_t Tensor = -1;
 
+  bool givesSize() const { return Kind == OPKILN_PARAM_INT && Binds >= 0; }
   bool isRequired() const {
     return Kind != OPKILN_PARAM_SHAPE && Kind != OPKILN_PARAM_DTYPE &&
            std::holds_alternative<std::monostate>(Default);

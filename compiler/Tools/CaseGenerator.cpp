@@ -13,6 +13,7 @@ namespace {
 
 /// Enough for several of the largest tiles, and so for several threads.
 constexpr int64_t MostElementsIfLarge = 140000;
+constexpr int MostTries = 10000;
 constexpr std::array<int64_t, 10> ShortSizes = {1, 1, 2, 2, 3, 3, 4, 5, 6, 7};
 /// Vectors, warps, blocks and tiles all come in powers of two.
 constexpr std::array<int64_t, 13> Boundaries = {
@@ -57,18 +58,36 @@ std::vector<int64_t> joinSizes(ArrayRef<int32_t> Rule,
   return Sizes;
 }
 
+/// Fills in the sums. False if one of them is no size.
+bool addUp(ArrayRef<Dimension> Declared,
+           MutableArrayRef<std::vector<int64_t>> Dimensions) {
+  for (auto [Sum, Sizes] : zip_equal(Declared, Dimensions)) {
+    if (!Sum.IsSum)
+      continue;
+    Sizes = {Sum.Constant};
+    for (auto [Factor, Index] : Sum.Terms)
+      Sizes[0] += Factor * Dimensions[Index][0];
+    if (Sizes[0] < 0)
+      return false;
+  }
+  return true;
+}
+
 } // namespace
 
-std::vector<CaseGenerator::Shape> CaseGenerator::chooseDimensions() {
+Expected<std::vector<CaseGenerator::Shape>> CaseGenerator::chooseDimensions() {
   // The interpreter sets the pace, so large calls are rare.
   bool IsLarge = oneIn(32);
-  while (true) {
+  for (int Try = 0; Try < MostTries; ++Try) {
+    // Sums may rule out every small call.
+    IsLarge |= Try == MostTries / 2;
     std::vector<Shape> Dimensions(Operator.Dimensions.size());
     std::vector<int64_t *> Axes;
     for (auto [Declared, Sizes] : zip_equal(Operator.Dimensions, Dimensions)) {
       Sizes.resize(Declared.IsGroup ? pick(std::array{0, 0, 1, 1, 1, 2, 2, 3})
                                     : 1);
-      append_range(Axes, make_pointer_range(Sizes));
+      if (!Declared.IsSum)
+        append_range(Axes, make_pointer_range(Sizes));
     }
     // Many axes leave room only for sizes of 1, and a long one for few others.
     bool IsLong = IsLarge || oneIn(2);
@@ -84,12 +103,17 @@ std::vector<CaseGenerator::Shape> CaseGenerator::chooseDimensions() {
       Shape Sizes = joinSizes(Tensor.Dimensions, Dimensions);
       std::ranges::replace(Sizes, 0, 1);
       return Sizes.size() <= OPKILN_MAX_RANK &&
-             product_of(Sizes) <=
+             product_of(Sizes, 1.0) <=
                  (IsLarge ? MostElementsIfLarge : MostElements);
     };
-    if (all_of(Operator.Tensors, IsSmall))
+    if (addUp(Operator.Dimensions, Dimensions) &&
+        all_of(Operator.Tensors, IsSmall))
       return Dimensions;
   }
+  return createStringError(
+      "found no sizes that meet the shape rules with at most " +
+      Twine(MostElementsIfLarge) +
+      " elements a tensor; use --cases 0 to run the examples alone");
 }
 
 Expected<HostTensor> CaseGenerator::chooseLayout(opkiln_dtype DType,
@@ -125,7 +149,9 @@ Expected<Call> CaseGenerator::generate() {
   std::vector<opkiln_dtype> DTypes;
   for (const TypeVariable &Variable : Operator.TypeVariables)
     DTypes.push_back(pick(getMembers(Variable.Allowed)));
-  std::vector<Shape> Dimensions = chooseDimensions();
+  std::vector<Shape> Dimensions;
+  if (Error E = chooseDimensions().moveInto(Dimensions))
+    return E;
 
   Call Case;
   for (auto [Index, Tensor] : enumerate(Operator.Tensors))
@@ -141,6 +167,8 @@ Expected<Call> CaseGenerator::generate() {
       Value = int64_t{DTypes[P.Binds]};
     if (P.Kind == OPKILN_PARAM_SHAPE)
       Value = Dimensions[P.Binds];
+    if (P.givesSize())
+      Value = Dimensions[P.Binds][0];
     if (P.Kind == OPKILN_PARAM_AXIS) {
       ArrayRef<int32_t> Rule = Operator.Tensors[P.Tensor].Dimensions;
       auto Before = Rule.take_until([&](int32_t D) { return D == P.Binds; });
@@ -209,9 +237,7 @@ void CaseGenerator::redraw(Call &Case) {
                            ? &Examples[below(Examples.size())]
                            : nullptr;
   for (auto [Index, P] : enumerate(Operator.Params))
-    if (!is_contained(
-            {OPKILN_PARAM_DTYPE, OPKILN_PARAM_SHAPE, OPKILN_PARAM_AXIS},
-            P.Kind))
+    if (P.Binds < 0)
       Case.Params[Index] = Lender ? Lender->Params[Index] : chooseScalar(Index);
   for (size_t Index = 0; Index < Operator.NumInputs; ++Index)
     fill(Index, Case);

@@ -35,7 +35,7 @@ private:
   }
 
   /// The sizes of each dimension.
-  std::vector<Shape> chooseDimensions();
+  llvm::Expected<std::vector<Shape>> chooseDimensions();
   llvm::Expected<HostTensor> chooseLayout(opkiln_dtype DType,
                                           const Shape &Sizes, bool IsInput);
   void chooseShard(Call &Case);

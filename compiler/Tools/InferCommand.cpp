@@ -35,9 +35,11 @@ Error runInfer() {
   if (Error E = sortArguments(Operator, Named).moveInto(Given))
     return E;
   for (auto [P, Value] : zip_equal(Operator.Params, Given.Params))
-    if (P.Kind == OPKILN_PARAM_AXIS &&
+    if (Only != OPKILN_INFER_DTYPES &&
+        (P.Kind == OPKILN_PARAM_AXIS || P.givesSize()) &&
         std::holds_alternative<std::monostate>(Value))
-      return createStringError("no value for the axis '" + P.Name + "'");
+      return createStringError("no value for '" + P.Name +
+                               "', which shapes depend on");
   std::vector<opkiln_type> Types;
   for (auto [Tensor, Text] : zip_equal(Operator.Tensors, Given.Tensors))
     if (Error E = parseType(Text.value_or("?")).moveInto(Types.emplace_back()))
@@ -51,7 +53,7 @@ Error runInfer() {
   Expected<bool> IsComplete =
       inferTypes(Operator, **Descriptor, Types, Given.Params, Flags);
   if (!IsComplete)
-    return createStringError("conflict: " + toString(IsComplete.takeError()));
+    return IsComplete.takeError();
   for (auto [Tensor, Type] : zip_equal(Operator.Tensors, Types))
     outs() << Tensor.Name << "=" << formatType(Type) << "\n";
   outs().flush();

@@ -54,6 +54,20 @@ def UnifyShapeParamOp : Opkiln_Rule<"unify_shape_param"> {
   let assemblyFormat = "$param `=` `group` $group attr-dict";
 }
 
+def UnifySizeParamOp : Opkiln_Rule<"unify_size_param"> {
+  let summary = "An int parameter is the size of one axis";
+  let description = "Example: `opkiln.unify_size_param 0 = dimension 1`.";
+  let arguments = (ins Position:$param, Position:$dimension);
+  let assemblyFormat = "$param `=` `dimension` $dimension attr-dict";
+}
+
+def UnifySumOp : Opkiln_Rule<"unify_sum"> {
+  let summary = "A dimension is the sum that the descriptor gives for it";
+  let description = "Example: `opkiln.unify_sum dimension 1`.";
+  let arguments = (ins Position:$dimension);
+  let assemblyFormat = "`dimension` $dimension attr-dict";
+}
+
 def UnifyAxisOp : Opkiln_Rule<"unify_axis", [
     PredOpTrait<"`at` is a position in the dimensions",
                 CPred<"getAt() < getDimensions().size()">>]> {

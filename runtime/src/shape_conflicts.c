@@ -4,20 +4,74 @@
 
 #include <inttypes.h>
 
-static void append_size(opkiln_unifier *unifier, int64_t size,
-                        opkiln_source source) {
-  opkiln_append(unifier->context, "axis %d of ", source.axis);
-  opkiln_append_source(unifier, source);
-  opkiln_append(unifier->context, " has size %" PRId64, size);
+static void append_size(opkiln_unifier *unifier, int32_t dimension,
+                        int64_t size, opkiln_source source);
+
+/* Where the sizes in a sum came from, leaving out that of `skipped`. */
+static void append_reasons(opkiln_unifier *unifier, int32_t sum,
+                           int32_t skipped) {
+  const opkiln_dimension *named = &unifier->op->dimensions[sum];
+  const char *separator = ", as ";
+  for (int32_t i = -1; i < named->num_terms; ++i) {
+    int32_t member = i < 0 ? sum : named->terms[i].dimension;
+    if (member == skipped)
+      continue;
+    const opkiln_dimension_state *state = &unifier->dimensions[member];
+    opkiln_append(unifier->context, "%s", separator);
+    append_size(unifier, member, state->sizes[0], state->sources[0]);
+    separator = " and ";
+  }
+}
+
+static void append_size(opkiln_unifier *unifier, int32_t dimension,
+                        int64_t size, opkiln_source source) {
+  const opkiln_operator *op = unifier->op;
+  opkiln_context *context = unifier->context;
+  if (source.kind == OPKILN_FROM_SUM) {
+    opkiln_append(context, "%s is %" PRId64,
+                  op->dimensions[source.index].num_terms
+                      ? op->dimensions[dimension].name
+                      : "the size in its rule",
+                  size);
+    append_reasons(unifier, source.index, dimension);
+  } else if (source.kind == OPKILN_FROM_PARAM &&
+             op->params[source.index].kind == OPKILN_PARAM_INT) {
+    opkiln_append(context, "%s is %" PRId64, op->params[source.index].name,
+                  size);
+  } else {
+    opkiln_append(context, "axis %d of ", source.axis);
+    opkiln_append_source(unifier, source);
+    opkiln_append(context, " has size %" PRId64, size);
+  }
+}
+
+void opkiln_report_sum(opkiln_unifier *unifier, int32_t sum, int32_t unknown,
+                       const char *fault) {
+  const opkiln_dimension *dimensions = unifier->op->dimensions;
+  opkiln_begin_conflict(unifier, OPKILN_ERROR_SHAPE);
+  opkiln_append(unifier->context, "the size %s", dimensions[unknown].name);
+  if (unknown != sum)
+    opkiln_append(unifier->context, " in %s", dimensions[sum].name);
+  opkiln_append(unifier->context, " would be %s", fault);
+  append_reasons(unifier, sum, unknown);
+}
+
+void opkiln_report_sum_differs(opkiln_unifier *unifier, int32_t sum,
+                               int64_t size) {
+  const opkiln_dimension_state *state = &unifier->dimensions[sum];
+  opkiln_begin_conflict(unifier, OPKILN_ERROR_SHAPE);
+  append_size(unifier, sum, state->sizes[0], state->sources[0]);
+  opkiln_append(unifier->context, ", but ");
+  append_size(unifier, sum, size, opkiln_source_of(OPKILN_FROM_SUM, sum));
 }
 
 void opkiln_report_size(opkiln_unifier *unifier, int32_t dimension, int32_t at,
                         int64_t size, opkiln_source source) {
   const opkiln_dimension_state *state = &unifier->dimensions[dimension];
   opkiln_begin_conflict(unifier, OPKILN_ERROR_SHAPE);
-  append_size(unifier, size, source);
+  append_size(unifier, dimension, size, source);
   opkiln_append(unifier->context, ", but ");
-  append_size(unifier, state->sizes[at], state->sources[at]);
+  append_size(unifier, dimension, state->sizes[at], state->sources[at]);
   opkiln_append(unifier->context, " and they must be equal");
 }
 

@@ -20,5 +20,12 @@ __attribute__((cold)) void opkiln_report_rank(opkiln_unifier *unifier,
 __attribute__((cold)) void opkiln_report_axis(opkiln_unifier *unifier,
                                               int32_t param, int64_t axis,
                                               int32_t tensor);
+/* A sum leaves no size for its one `unknown` dimension, which may be itself. */
+__attribute__((cold)) void opkiln_report_sum(opkiln_unifier *unifier,
+                                             int32_t sum, int32_t unknown,
+                                             const char *fault);
+/* A sum's terms give `size`, but it is known to have another. */
+__attribute__((cold)) void opkiln_report_sum_differs(opkiln_unifier *unifier,
+                                                     int32_t sum, int64_t size);
 
 #endif /* OPKILN_RUNTIME_SHAPE_CONFLICTS_H */

@@ -12,6 +12,7 @@ void opkiln_append_source(opkiln_unifier *unifier, opkiln_source source) {
   const opkiln_operator *op = unifier->op;
   switch ((opkiln_source_kind)source.kind) {
   case OPKILN_FROM_RULE:
+  case OPKILN_FROM_SUM:
     opkiln_append(unifier->context, "the operator's rules");
     break;
   case OPKILN_FROM_TENSOR:

@@ -17,6 +17,8 @@ typedef enum opkiln_source_kind {
   OPKILN_FROM_TENSOR,
   OPKILN_FROM_PARAM,
   OPKILN_FROM_DEFAULT,
+  /* The other sizes of a sum; the index is the sum's dimension. */
+  OPKILN_FROM_SUM,
 } opkiln_source_kind;
 
 /* Who said so; a conflict names both sources. */

@@ -1,7 +1,10 @@
+#include "arguments.h"
 #include "errors.h"
 #include "shape_conflicts.h"
 #include "sizes.h"
 #include "solver.h"
+
+#include <inttypes.h>
 
 /* The ranks of some dimensions, as far as they are known. */
 typedef struct rank_sum {
@@ -166,6 +169,28 @@ void opkiln_unify_shape_param(opkiln_unifier *unifier, int32_t param,
   /* No size is unknown, so none is written. */
   if (unify_rank(unifier, &group, 1, shape.rank, source))
     unify_sizes(unifier, group, (int64_t *)shape.sizes, 0, source);
+}
+
+void opkiln_unify_size_param(opkiln_unifier *unifier, int32_t param,
+                             int32_t dimension) {
+  if (!(unifier->flags & OPKILN_INFER_SHAPES))
+    return;
+  unifier->status = opkiln_check_given(unifier, param);
+  if (OPKILN_UNLIKELY(unifier->status != OPKILN_OK)) {
+    unifier->flags = 0;
+    return;
+  }
+  const opkiln_operator *op = unifier->op;
+  int64_t size = opkiln_param_value(op, unifier->params, param)->integer;
+  if (OPKILN_UNLIKELY(size < 0)) {
+    opkiln_begin_conflict(unifier, OPKILN_ERROR_SHAPE);
+    opkiln_append(unifier->context,
+                  "%s is %" PRId64 ", but a size is at least 0",
+                  op->params[param].name, size);
+    return;
+  }
+  unify_sizes(unifier, dimension, &size, 0,
+              opkiln_source_of(OPKILN_FROM_PARAM, param));
 }
 
 void opkiln_unify_axis(opkiln_unifier *unifier, int32_t param, int32_t tensor,

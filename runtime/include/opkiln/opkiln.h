@@ -171,7 +171,8 @@ typedef struct opkiln_param {
   opkiln_value default_value;
   int32_t num_choices;
   const char *const *choices;
-  /* Dtype: the type variable that it names. Shape and axis: the dimension. */
+  /* Dtype: the type variable that it names. Shape and axis: the dimension.
+   * Int: the dimension whose size it gives, or -1. */
   int32_t binds;
   /* Axis: the tensor whose axes it counts. */
   int32_t tensor;
@@ -183,10 +184,20 @@ typedef struct opkiln_type_variable {
   opkiln_dtype fallback;
 } opkiln_type_variable;
 
-/* One axis (`n`), or a group of any number of axes (`outer...`). */
+typedef struct opkiln_term {
+  int64_t factor;
+  int32_t dimension;
+} opkiln_term;
+
+/* One axis (`n`), a group of any number of axes (`outer...`), or one axis whose
+ * size is a sum (`2 * n + 1`, `3`): its constant plus its terms. */
 typedef struct opkiln_dimension {
   const char *name;
   bool is_group;
+  bool is_sum;
+  int32_t num_terms;
+  const opkiln_term *terms;
+  int64_t constant;
 } opkiln_dimension;
 
 typedef struct opkiln_tensor {

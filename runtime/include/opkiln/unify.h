@@ -25,6 +25,11 @@ void opkiln_unify_shape(opkiln_unifier *unifier, int32_t tensor,
 /* A shape parameter, where given, is a group. */
 void opkiln_unify_shape_param(opkiln_unifier *unifier, int32_t param,
                               int32_t group);
+/* An int parameter is the size of one axis. */
+void opkiln_unify_size_param(opkiln_unifier *unifier, int32_t param,
+                             int32_t dimension);
+/* A dimension is the sum that the descriptor gives for it. */
+void opkiln_unify_sum(opkiln_unifier *unifier, int32_t dimension);
 /* An axis parameter is the place of `dimensions[at]` in a tensor's shape. */
 void opkiln_unify_axis(opkiln_unifier *unifier, int32_t param, int32_t tensor,
                        const int32_t *dimensions, int32_t count, int32_t at);
