@@ -125,6 +125,8 @@ ERRORS = {
             shape=(2, 1.0)
         ),
         "shape is '', but it must be an integer or a sequence": lambda: normal(shape=""),
+        "shape is b'a', but it must be an integer or a sequence": lambda: normal(shape=b"a"),
+        "'indices' is bool, but it must be int8,": lambda: take(TABLE, [True, False]),
         "mode is 1, but it must be 'raise', 'wrap' or 'clip'": lambda: take(TABLE, 0, mode=1),
         "dtype is 'float33', but it must be one of bool, int8,": lambda: normal(dtype="float33"),
         "dtype is '>f4', but it must be one of": lambda: normal(dtype=">f4"),

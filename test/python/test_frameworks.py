@@ -78,6 +78,20 @@ def test_a_gradient_is_never_dropped_in_silence(any_torch):
     assert weights.tolist() == [4, 4, 4]
 
 
+def test_a_tangent_is_never_dropped_in_silence():
+    forward_ad = torch.autograd.forward_ad
+    with forward_ad.dual_level():
+        assert take(torch.ones(2), 0) == 1
+        with pytest.raises(ValueError, match="'a' has a tangent"):
+            take(forward_ad.make_dual(torch.ones(2), torch.ones(2)), 0)
+
+
+@pytest.mark.parametrize("transform", [jax.jit, jax.grad])
+def test_a_traced_array_is_refused(transform):
+    with pytest.raises(TypeError, match="'a' is being traced"):
+        transform(lambda table: take(table, 0))(jnp.ones(2))
+
+
 def test_autograd_notices_an_overwritten_tensor():
     saved = torch.ones(3)
     loss = (torch.ones(3, requires_grad=True) * saved).sum()

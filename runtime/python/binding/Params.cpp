@@ -81,7 +81,8 @@ opkiln_shape readShape(Argument Where, nb::handle Value,
                        ShapeStorage &Storage) {
   const char *Needed = "an integer or a sequence of integers";
   nb::object Shape = toBuiltin(Where, Value);
-  if (!PySequence_Check(Shape.ptr()) || PyUnicode_Check(Shape.ptr())) {
+  if (!PySequence_Check(Shape.ptr()) || PyUnicode_Check(Shape.ptr()) ||
+      PyBytes_Check(Shape.ptr())) {
     Storage[0] = readInteger(Where, Shape, Value, Needed);
     return {1, Storage.data()};
   }

@@ -68,8 +68,14 @@ class Jax(Kind):
     def __init__(self) -> None:
         super().__init__(importlib.import_module("jax.numpy"))
         self.dtypes = importlib.import_module("jax.dtypes")
+        self.tracer = importlib.import_module("jax.core").Tracer
 
     def admit(self, operator: str, name: str, array: Array, is_output: bool) -> None:
+        if isinstance(array, self.tracer):
+            raise TypeError(
+                f"{operator}: '{name}' is being traced, but a call needs its values; "
+                "call it outside jax.jit and jax.grad"
+            )
         if is_output:
             raise ValueError(f"{operator}: '{name}' is a JAX array, which is read-only")
 
@@ -117,6 +123,7 @@ class Torch(Kind):
         exchange_api = getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
         super().__init__(exchange_api=exchange_api, has_streams=True)
         self.torch = torch
+        self.forward_ad = torch.autograd.forward_ad
         self.cpu = torch.device("cpu")
         self.dtypes = {name: getattr(torch, name) for name in _dtypes.NAMES}
 
@@ -126,6 +133,10 @@ class Torch(Kind):
                 f"{operator}: '{name}' requires a gradient, but this call records none; "
                 "detach it or use torch.no_grad()"
             )
+        # Unpacking is slow, and needless while no forward-mode level is open.
+        is_open = getattr(self.forward_ad, "_current_level", 0) >= 0
+        if is_open and self.forward_ad.unpack_dual(array).tangent is not None:
+            raise ValueError(f"{operator}: '{name}' has a tangent, but this call would drop it")
         if array.is_neg():
             raise ValueError(
                 f"{operator}: '{name}' is negated lazily, which DLPack cannot say; "

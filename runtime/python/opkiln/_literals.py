@@ -11,7 +11,6 @@ from ._kinds import Array, Device, Kind, find_kind
 # These have no dtype of their own, so they take the one that the call needs.
 _UNTYPED = (bool, int, float, list, tuple, range)
 _WIDEST_FIRST = {
-    "b": ["bool", "int64", "int32", "int8", "uint8", "float64", "float32", "float16", "bfloat16"],
     "i": ["int64", "int32", "int8", "uint8", "float64", "float32", "float16", "bfloat16"],
     "f": ["float64", "float32", "float16", "bfloat16"],
 }
@@ -32,7 +31,7 @@ def _read(operator: str, name: str, value: object) -> npt.NDArray[Any]:
 
 def _suitable_dtypes(values: npt.NDArray[Any]) -> list[str]:
     if values.size == 0:
-        return _WIDEST_FIRST["f"] + _WIDEST_FIRST["b"]
+        return [*_WIDEST_FIRST["f"], *_WIDEST_FIRST["i"], "bool"]
     return [values.dtype.name, *_WIDEST_FIRST.get(values.dtype.kind, [])]
 
 
