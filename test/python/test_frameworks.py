@@ -78,6 +78,7 @@ def test_a_gradient_is_never_dropped_in_silence(any_torch):
     assert weights.tolist() == [4, 4, 4]
 
 
+@pytest.mark.filterwarnings("ignore:`torch.jit.script` is deprecated")
 def test_a_tangent_is_never_dropped_in_silence():
     forward_ad = torch.autograd.forward_ad
     with forward_ad.dual_level():
