@@ -65,6 +65,17 @@ def IsDenseOp : Opkiln_Op<"is_dense", [Pure]> {
   let assemblyFormat = "$tensor attr-dict `:` type($tensor)";
 }
 
+def IsContiguousOp : Opkiln_Op<"is_contiguous", [Pure]> {
+  let summary = "Whether a tensor of these extents is packed in row-major order";
+  let description = [{
+    Its element with flat index f is then also `[0, ..., 0, f]`.
+    Example: `%packed = opkiln.is_contiguous %out [%rows, %n] : <f32, 2>`.
+  }];
+  let arguments = (ins Opkiln_TensorType:$tensor, Variadic<I64>:$extents);
+  let results = (outs I1:$result);
+  let assemblyFormat = "$tensor `[` $extents `]` attr-dict `:` type($tensor)";
+}
+
 def StoreGroupOp : Opkiln_Op<"store_group"> {
   let summary = "Write k neighbours of a scratch array";
   let description = [{

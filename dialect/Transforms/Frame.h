@@ -4,6 +4,7 @@
 
 #include "dialect/Transforms/Emitter.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/Matchers.h"
 #include "opkiln/plan.h"
 
 namespace opkiln {
@@ -44,6 +45,8 @@ inline mlir::Value loadWord(Emitter &E, mlir::Value Base, mlir::Value Index) {
 
 /// Tells LLVM that a condition nearly always holds.
 inline mlir::Value likely(Emitter &E, mlir::Value Condition) {
+  if (mlir::matchPattern(Condition, mlir::m_Constant()))
+    return Condition;
   return mlir::LLVM::ExpectOp::create(E, Condition, E.boolean(true));
 }
 

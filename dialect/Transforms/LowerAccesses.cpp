@@ -1,5 +1,5 @@
+#include "dialect/Transforms/LaneAccesses.h"
 #include "dialect/Transforms/Passes.h"
-#include "dialect/Transforms/View.h"
 
 using namespace mlir;
 
@@ -22,6 +22,10 @@ public:
 
   Values lower(IsDenseOp Op) {
     return {view(Op.getTensor()).isDense(Op.getAlong(), Op.getMultiple())};
+  }
+
+  Values lower(IsContiguousOp Op) {
+    return {view(Op.getTensor()).isContiguous(Op.getExtents())};
   }
 
   Values lower(PositionOp Op) {
@@ -51,38 +55,28 @@ public:
 
   Values lower(LoadOp Op) {
     return guarded(Op.getGuard(), Op.getType(), [&]() -> Values {
-      return {loadOne(Op.getTensor(), Op.getIndices())};
+      View Tensor = view(Op.getTensor());
+      return {Tensor.load(Tensor.offset(Op.getIndices()))};
     });
   }
 
   Values lower(StoreOp Op) {
     return guarded(Op.getGuard(), {}, [&] {
-      return storeOne(Op.getTensor(), Op.getIndices(), Op.getValue());
+      View Tensor = view(Op.getTensor());
+      Tensor.store(Op.getValue(), Tensor.offset(Op.getIndices()));
+      return Values();
     });
   }
 
   Values lower(LoadLanesOp Op) {
-    VectorType Lanes = Op.getType();
-    auto AtOnce = [&](const Storage &Stored, Value Address) -> Values {
-      return {Stored.decode(E, loadLanes(Op, Stored, Address))};
-    };
-    auto OneLane = [&](Value Lane, ValueRange Indices,
-                       ValueRange Sofar) -> Values {
-      return {LLVM::InsertElementOp::create(
-          E, Sofar[0], loadOne(Op.getTensor(), Indices), Lane)};
-    };
-    return accessLanes(Op, Lanes, E.zero(Lanes), AtOnce, OneLane);
+    View Tensor = view(Op.getTensor());
+    return {emitLoadLanes(E, Tensor, Op)};
   }
 
   Values lower(StoreLanesOp Op) {
-    auto AtOnce = [&](const Storage &Stored, Value Address) -> Values {
-      storeLanes(Op, Stored, Address);
-      return {};
-    };
-    auto OneLane = [&](Value Lane, ValueRange Indices, ValueRange) {
-      return storeOne(Op.getTensor(), Indices, extract(Op.getValue(), Lane));
-    };
-    return accessLanes(Op, Op.getValue().getType(), {}, AtOnce, OneLane);
+    View Tensor = view(Op.getTensor());
+    emitStoreLanes(E, Tensor, Op);
+    return {};
   }
 
   Values lower(PrefetchOp Op) {
@@ -110,156 +104,10 @@ public:
 private:
   View view(Value Tensor) { return {E, Tensor, Arrays.lookup(Tensor), GPU}; }
 
-  /// The CPU takes data at any address; the runtime refuses that for a GPU.
-  unsigned getAlignment(const Storage &Stored) const {
-    return GPU ? Stored.getBytes() : 1;
-  }
-
   Values guarded(Value Guard, TypeRange Results, Emitter::Body Access) {
     if (!Guard)
       return Access();
     return E.ifElse(Guard, Access, [&] { return E.zeros(Results); });
-  }
-
-  Values accessOne(Value Tensor, ValueRange Indices,
-                   function_ref<Values(const Storage &, Value)> Access) {
-    View Viewed = view(Tensor);
-    Value Offset = Viewed.offset(Indices);
-    return Viewed.forEachStorage([&](const Storage &Stored) {
-      return Access(Stored,
-                    addressOf(E, Viewed.base(), Stored.getType(), Offset));
-    });
-  }
-
-  Value loadOne(Value Tensor, ValueRange Indices) {
-    return accessOne(Tensor, Indices,
-                     [&](const Storage &Stored, Value Address) -> Values {
-                       return {Stored.decode(
-                           E, LLVM::LoadOp::create(E, Stored.getType(), Address,
-                                                   getAlignment(Stored)))};
-                     })[0];
-  }
-
-  Values storeOne(Value Tensor, ValueRange Indices, Value Element) {
-    return accessOne(Tensor, Indices,
-                     [&](const Storage &Stored, Value Address) {
-                       LLVM::StoreOp::create(E, Stored.encode(E, Element),
-                                             Address, getAlignment(Stored));
-                       return Values();
-                     });
-  }
-
-  Value extract(Value V, Value Lane) {
-    if (!isa<VectorType>(V.getType()))
-      return V;
-    return LLVM::ExtractElementOp::create(E, V, Lane);
-  }
-
-  /// Takes all lanes at once where the layout allows, and otherwise one by one.
-  template <typename LanesOp>
-  Values
-  accessLanes(LanesOp Op, VectorType Shape, ValueRange Inits,
-              function_ref<Values(const Storage &, Value)> AtOnce,
-              function_ref<Values(Value, ValueRange, ValueRange)> OneLane) {
-    View Tensor = view(Op.getTensor());
-    int64_t Lanes = Shape.getNumElements();
-    std::optional<unsigned> Along = Op.getAlong();
-    auto Together = [&] {
-      Value Offset = Tensor.denseOffset(Op.getIndices(), Along);
-      return Tensor.forEachStorage([&](const Storage &Stored) {
-        return AtOnce(Stored,
-                      addressOf(E, Tensor.base(), Stored.getType(),
-                                Along ? Offset : E.splat(Offset, Lanes)));
-      });
-    };
-    if (Op.getDense())
-      return Together();
-
-    auto Apart = [&] {
-      Value Active =
-          Op.getMask() ? E.resize(E.maskBits(Op.getMask()), 64) : E.i64(-1);
-      auto VisitLane = [&](Value Lane, ValueRange Sofar) {
-        auto Access = [&] {
-          Values Indices =
-              llvm::map_to_vector(Op.getIndices(), [&](Value Index) {
-                return extract(Index, Lane);
-              });
-          if (Along)
-            Indices[*Along] = E.add(Indices[*Along], Lane);
-          return OneLane(Lane, Indices, Sofar);
-        };
-        return E.ifElse(E.resize(E.shr(Active, Lane), 1), Access,
-                        [&] { return Values(Sofar); });
-      };
-      return E.forLoop(E.i64(0), E.i64(Lanes), 1, Inits, VisitLane);
-    };
-    Value Dense = Tensor.isDense(Along);
-    if (matchPattern(Dense, m_One()))
-      return Together();
-    return E.ifElse(likely(E, Dense), Together, Apart);
-  }
-
-  template <typename LanesOp>
-  unsigned getAlignment(LanesOp Op, const Storage &Stored,
-                        VectorType Shape) const {
-    return Op.getAligned() ? Stored.getBytes() * Shape.getNumElements()
-                           : getAlignment(Stored);
-  }
-
-  Value maskOrAll(Value Mask, VectorType Shape) {
-    return Mask ? Mask : E.splat(E.boolean(true), Shape.getNumElements());
-  }
-
-  /// Plain loads overlap their cache misses, which AMD's gathers do not, and
-  /// need no branch: idle lanes read a spare word instead.
-  Value gatherByLoads(VectorType Raw, Value Addresses, Value Mask) {
-    int64_t Lanes = Raw.getNumElements();
-    Value Words =
-        LLVM::PtrToIntOp::create(E, Raw.clone(E.getI64Type()), Addresses);
-    if (Mask) {
-      Value Spare = LLVM::AllocaOp::create(E, getPointerType(E), E.getI64Type(),
-                                           E.i64(1));
-      Value Idle = LLVM::PtrToIntOp::create(E, E.getI64Type(), Spare);
-      Words = E.select(Mask, Words, E.splat(Idle, Lanes));
-    }
-    Values Elements;
-    for (int64_t Lane = 0; Lane < Lanes; ++Lane) {
-      Value Address = LLVM::IntToPtrOp::create(E, getPointerType(E),
-                                               extract(Words, E.i64(Lane)));
-      Elements.push_back(
-          LLVM::LoadOp::create(E, Raw.getElementType(), Address, 1));
-    }
-    Value Gathered = vector::FromElementsOp::create(E, Raw, Elements);
-    return Mask ? E.select(Mask, Gathered, E.zero(Raw)) : Gathered;
-  }
-
-  Value loadLanes(LoadLanesOp Op, const Storage &Stored, Value Address) {
-    VectorType Raw = Op.getType().clone(Stored.getType());
-    unsigned Alignment = getAlignment(Op, Stored, Raw);
-    if (!Op.getAlong() && !GPU)
-      return gatherByLoads(Raw, Address, Op.getMask());
-    if (!Op.getAlong())
-      return LLVM::masked_gather::create(E, Raw, Address,
-                                         maskOrAll(Op.getMask(), Raw),
-                                         E.zero(Raw), Alignment);
-    if (Op.getMask())
-      return LLVM::MaskedLoadOp::create(E, Raw, Address, Op.getMask(),
-                                        E.zero(Raw), Alignment,
-                                        /*nontemporal=*/false);
-    return LLVM::LoadOp::create(E, Raw, Address, Alignment);
-  }
-
-  void storeLanes(StoreLanesOp Op, const Storage &Stored, Value Address) {
-    VectorType Shape = Op.getValue().getType();
-    Value Raw = Stored.encode(E, Op.getValue());
-    unsigned Alignment = getAlignment(Op, Stored, Shape);
-    if (!Op.getAlong())
-      LLVM::masked_scatter::create(E, Raw, Address,
-                                   maskOrAll(Op.getMask(), Shape), Alignment);
-    else if (Op.getMask())
-      LLVM::MaskedStoreOp::create(E, Raw, Address, Op.getMask(), Alignment);
-    else
-      LLVM::StoreOp::create(E, Raw, Address, Alignment);
   }
 
   Emitter E;
@@ -288,10 +136,11 @@ struct LowerAccesses : impl::LowerAccessesBase<LowerAccesses> {
 
     getOperation().walk([&](Operation *Op) {
       llvm::TypeSwitch<Operation *>(Op)
-          .Case<DTypeOp, IsDenseOp, PositionOp, RngStateOp, LoadOp, StoreOp,
-                LoadLanesOp, StoreLanesOp, PrefetchOp>([&](auto Typed) {
-            replaceOp(Op, AccessLowering(Op, Arrays, GPU).lower(Typed));
-          });
+          .Case<DTypeOp, IsDenseOp, IsContiguousOp, PositionOp, RngStateOp,
+                LoadOp, StoreOp, LoadLanesOp, StoreLanesOp, PrefetchOp>(
+              [&](auto Typed) {
+                replaceOp(Op, AccessLowering(Op, Arrays, GPU).lower(Typed));
+              });
     });
     getOperation().walk([](Operation *Op) {
       if (isa<ScratchOp, SliceOp>(Op))

@@ -53,7 +53,8 @@ def TileMaps : OpkilnPass<"tile-maps"> {
     Leaves no map, and marks with `lanes` each loop to vectorise. On the CPU a
     tile walks a run of elements in batches of rows. On a GPU each thread takes a few
     neighbours. Where the last dimension is a group, a second kernel serves an
-    extent of 1 by running along the dimension before it.
+    extent of 1 by running along the dimension before it. On the CPU another
+    serves short rows that draw, by running across them.
   }];
   let options = [GPUOption,
                  Option<"Lanes", "lanes", "unsigned", "8", "Lanes on the CPU">];
@@ -93,7 +94,7 @@ def SplitDenseLoops : OpkilnPass<"split-dense-loops"> {
   let description = [{
     Splits a loop with `lanes` into a `dense` loop, which needs neither masks
     nor tests of layout, and a loop for the rest. On the CPU, long bodies stay
-    whole. On a GPU the dense loop also has aligned accesses and whole blocks of
+    whole, and the rest of a short gather is a scalar loop. On a GPU the dense loop also has aligned accesses and whole blocks of
     draws, and the rest is a scalar loop.
   }];
   let options = [GPUOption];

@@ -15,6 +15,10 @@ namespace {
 /// second copy.
 constexpr int64_t LongestBody = 600;
 
+/// A gather loads for its idle lanes too. With little else to do, a part of a
+/// vector goes faster one by one.
+constexpr int64_t LongestScalarBody = 200;
+
 /// Whether the tensors that a loop steps through have plain layouts.
 Value emitAreDense(Emitter &E, ParallelOp Loop, bool Aligned) {
   Uniformity Spreads(Loop);
@@ -42,8 +46,24 @@ void addDenseLoop(Emitter &E, ParallelOp Loop, Value Count, unsigned Lanes) {
    }).setDense(true);
 }
 
+/// Whether some access of a kind has lanes that are no neighbours.
+template <typename AccessOp> bool scatters(ParallelOp Loop) {
+  Uniformity Spreads(Loop);
+  return llvm::any_of(collect<AccessOp>(Loop), [&](AccessOp Access) {
+    return !Spreads.areUniform(Access.getIndices()) &&
+           !Spreads.findContiguous(Access.getIndices());
+  });
+}
+
+Values addScalarLoop(Emitter &E, ParallelOp Loop, Value Begin) {
+  return E.forLoop(Begin, Loop.getCount(), 1, {}, [&](Value Index, ValueRange) {
+    return E.inlineCopy(*Loop.getBody(), Index);
+  });
+}
+
 void splitForCPU(ParallelOp Loop) {
-  if (estimateCost(*Loop.getBody()) > LongestBody)
+  int64_t Cost = estimateCost(*Loop.getBody());
+  if (Cost > LongestBody || scatters<StoreOp>(Loop))
     return;
   Emitter E(Loop);
   unsigned Lanes = *Loop.getLanes();
@@ -51,9 +71,12 @@ void splitForCPU(ParallelOp Loop) {
   Value Whole = E.select(emitAreDense(E, Loop, /*Aligned=*/false),
                          E.roundDown(Count, Lanes), 0);
   addDenseLoop(E, Loop, Whole, Lanes);
-  E.parallel(E.sub(Count, Whole), *Loop.getLanes(), [&](Value Index) {
-    E.inlineCopy(*Loop.getBody(), E.add(Whole, Index));
-  });
+  if (Cost <= LongestScalarBody && scatters<LoadOp>(Loop))
+    addScalarLoop(E, Loop, Whole);
+  else
+    E.parallel(E.sub(Count, Whole), Lanes, [&](Value Index) {
+      E.inlineCopy(*Loop.getBody(), E.add(Whole, Index));
+    });
   Loop.erase();
 }
 
@@ -70,13 +93,7 @@ void splitForGPU(ParallelOp Loop) {
     addDenseLoop(E, Loop, E.i64(Lanes), Lanes);
     return {};
   };
-  auto OneByOne = [&] {
-    return E.forLoop(E.i64(0), Loop.getCount(), 1, {},
-                     [&](Value Index, ValueRange) {
-                       return E.inlineCopy(*Loop.getBody(), Index);
-                     });
-  };
-  E.ifElse(Dense, AllAtOnce, OneByOne);
+  E.ifElse(Dense, AllAtOnce, [&] { return addScalarLoop(E, Loop, E.i64(0)); });
   Loop.erase();
 }
 

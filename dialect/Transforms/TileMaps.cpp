@@ -1,4 +1,4 @@
-#include "dialect/Transforms/Emitter.h"
+#include "dialect/Transforms/Dividers.h"
 #include "dialect/Transforms/Passes.h"
 #include "dialect/Transforms/Uniformity.h"
 
@@ -11,29 +11,6 @@ namespace opkiln {
 
 namespace {
 
-/// Division by a host value without a divide instruction, which GPUs lack.
-/// Exact for dividends under 2^63 (Granlund and Montgomery's method).
-class Divider {
-public:
-  Divider(Emitter &E, Value Extent) : Divisor(E.max(Extent, 1)) {
-    Shift = E.sub(E.i64(64),
-                  math::CountLeadingZerosOp::create(E, E.sub(Divisor, 1)));
-    Value Power = E.shl(E.integer(E.getIntegerType(128), 1),
-                        E.resize(E.add(Shift, 63), 128));
-    Factor = E.add(E.resize(E.div(Power, E.resize(Divisor, 128)), 64), 1);
-  }
-
-  std::pair<Value, Value> divide(Emitter &E, Value Dividend) const {
-    Value High =
-        arith::MulUIExtendedOp::create(E, E.shl(Dividend, 1), Factor).getHigh();
-    Value Quotient = E.shr(High, Shift);
-    return {Quotient, E.sub(Dividend, E.mul(Quotient, Divisor))};
-  }
-
-private:
-  Value Divisor, Shift, Factor;
-};
-
 /// Builds one kernel of a map. Its lanes run along the last of `Extents`; any
 /// further dimensions of the map have extent 1.
 class MapTiler {
@@ -45,15 +22,33 @@ public:
   }
 
   void tileForCPU(unsigned Lanes) {
-    // About ten microseconds of work, which pays for waking a thread.
-    int64_t Size = std::clamp<int64_t>(
-        llvm::bit_floor(uint64_t{1 << 20} / (estimateCost(*Map.getBody()) + 1)),
-        1 << 10, 1 << 15);
-    auto [Begin, Count] = beginKernel(E.product(Extents), Size);
+    auto [Begin, Count] = beginKernel(E.product(Extents), chooseTileSize());
     if (Extents.size() == 1)
       emitRow({Begin}, Begin, Count, Lanes);
     else
       emitRows(Begin, Count, Lanes);
+  }
+
+  /// Runs the lanes across rows, for rows that would leave most of them idle.
+  void tileAcrossRows(unsigned Lanes) {
+    SmallVector<ShortDivider> Dividers;
+    for (Value Extent : ArrayRef(Extents).drop_front())
+      Dividers.emplace_back(E, Extent);
+    auto [Begin, Count] = beginKernel(E.product(Extents), chooseTileSize());
+    Values First = delinearize(Begin);
+    E.parallel(Count, Lanes, [&](Value Step) {
+      Values Arguments(Extents.size());
+      Value Carry = E.resize(Step, 32);
+      for (size_t D = Extents.size() - 1; D > 0; --D)
+        std::tie(Carry, Arguments[D]) =
+            Dividers[D - 1].advance(E, First[D], Carry);
+      Arguments[0] = E.add(First[0], E.resize(Carry, 64));
+      Value Flat = E.add(Begin, Step);
+      Arguments.push_back(Flat);
+      E.inlineCopy(*Map.getBody(), Arguments);
+      accessByFlatIndex(E.getInsertionBlock(), ArrayRef(Arguments).drop_back(),
+                        Flat);
+    });
   }
 
   void tileForGPU(unsigned Lanes) {
@@ -84,6 +79,38 @@ public:
   }
 
 private:
+  /// About ten microseconds of work, which pays for waking a thread.
+  int64_t chooseTileSize() {
+    return std::clamp<int64_t>(
+        llvm::bit_floor(uint64_t{1 << 20} / (estimateCost(*Map.getBody()) + 1)),
+        1 << 10, ShortDivider::Limit);
+  }
+
+  /// Lets the lanes take their own elements of a packed tensor in one access.
+  void accessByFlatIndex(Block *Body, ValueRange Indices, Value Flat) {
+    OpBuilder::InsertionGuard Guard(E);
+    auto Rewrite = [&](auto Access) {
+      if (!llvm::equal(Access.getIndices(), Indices) || Access.getGuard())
+        return;
+      E.setInsertionPoint(Access);
+      auto AsWritten = [&]() -> Values {
+        return E.clone(*Access)->getResults();
+      };
+      auto Packed = [&]() -> Values {
+        Values Flattened(Indices.size(), E.i64(0));
+        Flattened.back() = Flat;
+        auto Copy = cast<decltype(Access)>(E.clone(*Access));
+        Copy.getIndicesMutable().assign(Flattened);
+        return Copy->getResults();
+      };
+      replaceOp(Access,
+                E.ifElse(IsContiguousOp::create(E, Access.getTensor(), Extents),
+                         Packed, AsWritten));
+    };
+    llvm::for_each(collect<LoadOp>(Body->getParentOp()), Rewrite);
+    llvm::for_each(collect<StoreOp>(Body->getParentOp()), Rewrite);
+  }
+
   /// Enters a kernel over `Items`, and returns its tile's first item and count.
   std::pair<Value, Value> beginKernel(Value Items, int64_t TileSize) {
     auto Kernel =
@@ -178,18 +205,36 @@ struct TileMaps : impl::TileMapsBase<TileMaps> {
     if (!GPU)
       getOperation().walk([&](ParallelOp Loop) { Loop.setLanes(Lanes); });
     for (MapOp Map : collect<MapOp>(getOperation())) {
-      Emitter E(Map);
-      ValueRange Extents = Map.getExtents();
-      if (Extents.size() > 1 &&
-          llvm::is_contained(Map.getGroups(), Extents.size() - 1)) {
-        Value IsUnit = E.eq(Extents.back(), 1);
-        addKernel(Map, Extents, E.bitNot(IsUnit));
-        addKernel(Map, Extents.drop_back(), IsUnit);
-      } else {
-        addKernel(Map, Extents, E.boolean(true));
-      }
+      addKernels(Map);
       Map.erase();
     }
+  }
+
+  /// The host enables one of them.
+  void addKernels(MapOp Map) {
+    Emitter E(Map);
+    ValueRange Extents = Map.getExtents();
+    if (Extents.size() < 2 || Map.getCold())
+      return addKernel(Map, Extents, E.boolean(true));
+
+    bool MayBeUnit = llvm::is_contained(Map.getGroups(), Extents.size() - 1);
+    Value IsUnit = MayBeUnit ? E.eq(Extents.back(), 1) : E.boolean(false);
+    Value IsShort = E.boolean(false);
+    // Each row would compute a whole vector of blocks.
+    if (!GPU && !collect<DrawOp>(Map).empty()) {
+      int64_t ShortestRow = 2 * Lanes;
+      Value Before =
+          Extents.size() > 2 ? Extents.drop_back().back() : E.i64(ShortestRow);
+      IsShort = E.lt(E.select(IsUnit, Before, Extents.back()), ShortestRow);
+      MapTiler(Map, Extents, IsShort).tileAcrossRows(Lanes);
+    }
+    addKernel(Map, Extents, E.bitNot(E.bitOr(IsUnit, IsShort)));
+    if (!MayBeUnit)
+      return;
+    // A hint costs as much as the one element that it would fetch.
+    for (PrefetchOp Hint : collect<PrefetchOp>(Map))
+      Hint.erase();
+    addKernel(Map, Extents.drop_back(), E.both(IsUnit, E.bitNot(IsShort)));
   }
 
   void addKernel(MapOp Map, ValueRange Extents, Value Enabled) {

@@ -154,6 +154,45 @@ Value View::offset(ValueRange Indices) {
   return E.ifElse(likely(E, isDense(std::nullopt)), Plain, Nested)[0];
 }
 
+Value View::isContiguous(ValueRange Extents) {
+  Value Contiguous = isDense(Extents.size() - 1);
+  for (auto [D, Extent] : llvm::enumerate(Extents.drop_back())) {
+    Value Packed = E.eq(stride(D), E.product(Extents.drop_front(D + 1)));
+    Contiguous = E.both(E.bitOr(Packed, E.lt(Extent, 2)), Contiguous);
+  }
+  return Contiguous;
+}
+
+View::Run View::findRun(ValueRange Indices, unsigned Along, int64_t Length) {
+  Value Nest = nest(Along);
+  auto Plain = [&]() -> Values { return {stride(Along), E.boolean(true)}; };
+  auto InnermostAxis = [&]() -> Values {
+    Value Size = E.slot(E.add(Nest, 1));
+    Value Room = E.sub(Size, E.rem(Indices[Along], Size));
+    return {E.slot(E.add(Nest, 2)),
+            E.both(E.gt(Indices[Along], -1), E.gt(Room, Length - 1))};
+  };
+  Values Steps = E.ifElse(likely(E, E.eq(Nest, 0)), Plain, InnermostAxis);
+  return {offset(Indices), Steps[0], Steps[1]};
+}
+
+Value View::load(Value Offset) {
+  return forEachStorage([&](const Storage &Stored) -> Values {
+    return {Stored.decode(E, LLVM::LoadOp::create(E, Stored.getType(),
+                                                  address(Stored, Offset),
+                                                  getAlignment(Stored)))};
+  })[0];
+}
+
+void View::store(Value Element, Value Offset) {
+  forEachStorage([&](const Storage &Stored) {
+    Value Raw = Stored.encode(E, Element);
+    LLVM::StoreOp::create(E, Raw, address(Stored, Offset),
+                          getAlignment(Stored));
+    return Values();
+  });
+}
+
 Values View::branchOnDType(ArrayRef<opkiln_dtype> DTypes,
                            function_ref<Values(const Storage &)> Access) {
   auto Last = [&] {

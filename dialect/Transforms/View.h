@@ -50,6 +50,31 @@ public:
   /// The offset in elements of scalar indices, in any layout.
   mlir::Value offset(mlir::ValueRange Indices);
 
+  /// As `opkiln.is_contiguous`.
+  mlir::Value isContiguous(mlir::ValueRange Extents);
+
+  /// Neighbours along a dimension. If `IsEven`, they lie `Step` apart from
+  /// `First` on.
+  struct Run {
+    mlir::Value First, Step, IsEven;
+  };
+  Run findRun(mlir::ValueRange Indices, unsigned Along, int64_t Length);
+
+  /// One element, converted.
+  mlir::Value load(mlir::Value Offset);
+  void store(mlir::Value Element, mlir::Value Offset);
+
+  bool isOnGPU() const { return GPU; }
+
+  /// The CPU takes data at any address; the runtime refuses that for a GPU.
+  unsigned getAlignment(const Storage &Stored) const {
+    return GPU ? Stored.getBytes() : 1;
+  }
+
+  mlir::Value address(const Storage &Stored, mlir::Value Offset) {
+    return addressOf(E, base(), Stored.getType(), Offset);
+  }
+
   /// Branches on the dtype, and emits `Access` for each.
   Values forEachStorage(llvm::function_ref<Values(const Storage &)> Access);
 

@@ -9,8 +9,7 @@
 // CHECK: opkiln.is_dense %arg3 {along = 0 : i32} :
 // CPU: %[[WHOLE:.*]] = arith.select
 // CPU: opkiln.parallel %[[WHOLE]] attributes {dense, lanes = 4 : i32}
-// CPU: %[[REST:.*]] = arith.subi %{{.*}}, %[[WHOLE]]
-// CPU: opkiln.parallel %[[REST]] attributes {lanes = 4 : i32}
+// CPU: scf.for %{{.*}} = %[[WHOLE]] to
 // GPU: scf.if
 // GPU: opkiln.parallel %c4_i64{{.*}} attributes {dense, lanes = 4 : i32}
 // GPU: else
@@ -25,6 +24,21 @@ opkiln.operator @copy_and_gather {
       %v = opkiln.load %a[%id] : <f32, 1>
       %to = arith.addi %tile, %j : i64
       opkiln.store %v, %out[%to] : <f32, 1>
+    }
+  }
+}
+
+// CHECK-LABEL: @fill
+// CPU: opkiln.parallel %[[WHOLE:.*]] attributes {dense, lanes = 4 : i32}
+// CPU: %[[REST:.*]] = arith.subi %{{.*}}, %[[WHOLE]]
+// CPU: opkiln.parallel %[[REST]] attributes {lanes = 4 : i32}
+opkiln.operator @fill {
+^bb0(%n: i64, %out: !opkiln.tensor<i64, 1>):
+  opkiln.kernel %n {
+  ^bb0(%tile: i64):
+    opkiln.parallel %n attributes {lanes = 4 : i32} {
+    ^bb0(%j: i64):
+      opkiln.store %j, %out[%j] : <i64, 1>
     }
   }
 }

@@ -48,3 +48,27 @@ opkiln.operator @cold_maps_stay_scalar {
     opkiln.store %flat, %out[%i] : <i64, 1>
   }
 }
+
+// CHECK-LABEL: @short_rows_that_draw
+// CPU: %[[SHORT:.*]] = arith.cmpi slt, %arg1, %c32_i64
+// CPU: arith.select %[[SHORT]]
+// CPU: opkiln.kernel
+// CPU-NOT: scf.while
+// CPU: opkiln.parallel
+// CPU: %[[PACKED:.*]] = opkiln.is_contiguous
+// CPU: scf.if %[[PACKED]]
+// CPU-NEXT: opkiln.store %{{.*}}[%c0_i64, %{{.*}}]
+// CHECK: opkiln.kernel
+// CHECK-NOT: opkiln.{{kernel|is_contiguous}}
+opkiln.operator @short_rows_that_draw {
+^bb0(%rows: i64, %width: i64, %out: !opkiln.tensor<i32, 2>):
+  %first = arith.constant 0 : i32
+  opkiln.map [%rows, %width] {
+  ^bb0(%r: i64, %c: i64, %flat: i64):
+    %v = opkiln.draw %rows, %rows, %flat, %first : i32 {
+    ^bb0(%a: i32, %b: i32, %x: i32, %y: i32):
+      opkiln.yield %a : i32
+    }
+    opkiln.store %v, %out[%r, %c] : <i32, 2>
+  }
+}

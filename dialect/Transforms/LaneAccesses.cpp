@@ -1,0 +1,236 @@
+#include "dialect/Transforms/LaneAccesses.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+
+namespace opkiln {
+namespace {
+
+/// The choice of a way by layout, which loads and stores share.
+class LaneAccess {
+public:
+  template <typename LanesOp>
+  LaneAccess(Emitter &E, View &Tensor, LanesOp Op, VectorType Shape)
+      : E(E), Tensor(Tensor), Shape(Shape), Lanes(Shape.getNumElements()),
+        Indices(Op.getIndices()), Mask(Op.getMask()), Along(Op.getAlong()),
+        Dense(Op.getDense()), Aligned(Op.getAligned()) {}
+  virtual ~LaneAccess() = default;
+
+  Values emit() {
+    Dense |= matchPattern(Tensor.isDense(Along), m_One());
+    if (Along && Dense)
+      return together(Tensor.denseOffset(Indices, Along));
+    if (Along)
+      return emitRun();
+    auto Scattered = [&] { return scattered(); };
+    if (Dense)
+      return Scattered();
+    return E.ifElse(likely(E, Tensor.isDense(std::nullopt)), Scattered,
+                    [&] { return anyLayout(); });
+  }
+
+protected:
+  /// For neighbours in memory from `Offset` on.
+  virtual Values together(Value Offset) = 0;
+  /// For any indices, given one stride for each dimension.
+  virtual Values scattered() = 0;
+  /// What the loop over lanes carries, and one of its trips.
+  virtual Values begin() = 0;
+  virtual Values accessLane(Value Lane, Value Offset, ValueRange Sofar) = 0;
+  /// For a run whose step is not 1.
+  virtual Values spaced(const View::Run &Span) {
+    auto Evenly = [&] {
+      return oneByOne([&](Value Lane) {
+        return E.add(Span.First, E.mul(Lane, Span.Step));
+      });
+    };
+    return E.ifElse(Span.IsEven, Evenly, [&] { return anyLayout(); });
+  }
+
+  Value extract(Value V, Value Lane) {
+    if (!isa<VectorType>(V.getType()))
+      return V;
+    return LLVM::ExtractElementOp::create(E, V, Lane);
+  }
+
+  Value maskOrAll() { return Mask ? Mask : E.splat(E.boolean(true), Lanes); }
+
+  Value addresses(const Storage &Stored) {
+    return Tensor.address(
+        Stored, E.splat(Tensor.denseOffset(Indices, std::nullopt), Lanes));
+  }
+
+  unsigned getAlignment(const Storage &Stored) const {
+    return Aligned ? Stored.getBytes() * Lanes : Tensor.getAlignment(Stored);
+  }
+
+  Emitter &E;
+  View &Tensor;
+  VectorType Shape;
+  int64_t Lanes;
+  Values Indices;
+  Value Mask;
+
+private:
+  Values emitRun() {
+    View::Run Span = Tensor.findRun(Indices, *Along, Lanes);
+    return E.ifElse(
+        likely(E, E.both(Span.IsEven, E.eq(Span.Step, 1))),
+        [&] { return together(Span.First); }, [&] { return spaced(Span); });
+  }
+
+  Values anyLayout() {
+    return oneByOne([&](Value Lane) {
+      Values Own = llvm::map_to_vector(
+          Indices, [&](Value Index) { return extract(Index, Lane); });
+      if (Along)
+        Own[*Along] = E.add(Own[*Along], Lane);
+      return Tensor.offset(Own);
+    });
+  }
+
+  Values oneByOne(function_ref<Value(Value)> GetOffset) {
+    Value Active = Mask ? E.resize(E.maskBits(Mask), 64) : E.i64(-1);
+    auto VisitLane = [&](Value Lane, ValueRange Sofar) {
+      return E.ifElse(
+          E.resize(E.shr(Active, Lane), 1),
+          [&] { return accessLane(Lane, GetOffset(Lane), Sofar); },
+          [&] { return Values(Sofar); });
+    };
+    return E.forLoop(E.i64(0), E.i64(Lanes), 1, begin(), VisitLane);
+  }
+
+  std::optional<unsigned> Along;
+  bool Dense, Aligned;
+};
+
+class LaneLoad final : public LaneAccess {
+public:
+  LaneLoad(Emitter &E, View &Tensor, LoadLanesOp Op)
+      : LaneAccess(E, Tensor, Op, Op.getType()) {}
+
+private:
+  Values convert(function_ref<Value(const Storage &, VectorType)> LoadRaw) {
+    return Tensor.forEachStorage([&](const Storage &Stored) -> Values {
+      return {Stored.decode(E, LoadRaw(Stored, Shape.clone(Stored.getType())))};
+    });
+  }
+
+  Value clearIdleLanes(Value Loaded) {
+    return Mask ? E.select(Mask, Loaded, E.zero(Loaded.getType())) : Loaded;
+  }
+
+  Values together(Value Offset) override {
+    return convert([&](const Storage &Stored, VectorType Raw) -> Value {
+      Value Address = Tensor.address(Stored, Offset);
+      if (!Mask)
+        return LLVM::LoadOp::create(E, Raw, Address, getAlignment(Stored));
+      return LLVM::MaskedLoadOp::create(E, Raw, Address, Mask, E.zero(Raw),
+                                        getAlignment(Stored),
+                                        /*nontemporal=*/false);
+    });
+  }
+
+  Values scattered() override {
+    return convert([&](const Storage &Stored, VectorType Raw) -> Value {
+      if (!Tensor.isOnGPU())
+        return gatherByLoads(Raw, addresses(Stored));
+      return LLVM::masked_gather::create(E, Raw, addresses(Stored), maskOrAll(),
+                                         E.zero(Raw), getAlignment(Stored));
+    });
+  }
+
+  /// Plain loads overlap their cache misses, which AMD's gathers do not, and
+  /// need no branch: idle lanes read a spare word instead.
+  Value gatherByLoads(VectorType Raw, Value Addresses) {
+    Type Word = E.getI64Type();
+    Value Words = LLVM::PtrToIntOp::create(E, Raw.clone(Word), Addresses);
+    if (Mask) {
+      Value Spare =
+          LLVM::AllocaOp::create(E, getPointerType(E), Word, E.i64(1));
+      Words =
+          E.select(Mask, Words,
+                   E.splat(LLVM::PtrToIntOp::create(E, Word, Spare), Lanes));
+    }
+    Values Elements;
+    for (int64_t Lane = 0; Lane < Lanes; ++Lane) {
+      Value Address = LLVM::IntToPtrOp::create(E, getPointerType(E),
+                                               extract(Words, E.i64(Lane)));
+      Elements.push_back(
+          LLVM::LoadOp::create(E, Raw.getElementType(), Address, 1));
+    }
+    return clearIdleLanes(vector::FromElementsOp::create(E, Raw, Elements));
+  }
+
+  Values spaced(const View::Run &Span) override {
+    Value IsBroadcast = E.both(E.both(Span.IsEven, E.eq(Span.Step, 0)),
+                               Mask ? E.any(Mask) : Value());
+    return E.ifElse(
+        IsBroadcast,
+        [&]() -> Values {
+          return {clearIdleLanes(E.splat(Tensor.load(Span.First), Lanes))};
+        },
+        [&] { return LaneAccess::spaced(Span); });
+  }
+
+  Values begin() override { return {E.zero(Shape)}; }
+
+  Values accessLane(Value Lane, Value Offset, ValueRange Sofar) override {
+    // A dynamic insertion would go through memory and stall each trip.
+    Value IsLane = E.eq(E.ramp(E.zero(E.getI32Type()), Lanes),
+                        E.splat(E.resize(Lane, 32), Lanes));
+    return {E.select(IsLane, E.splat(Tensor.load(Offset), Lanes), Sofar[0])};
+  }
+};
+
+class LaneStore final : public LaneAccess {
+public:
+  LaneStore(Emitter &E, View &Tensor, StoreLanesOp Op)
+      : LaneAccess(E, Tensor, Op, Op.getValue().getType()),
+        Elements(Op.getValue()) {}
+
+private:
+  Values together(Value Offset) override {
+    return Tensor.forEachStorage([&](const Storage &Stored) {
+      Value Raw = Stored.encode(E, Elements);
+      Value Address = Tensor.address(Stored, Offset);
+      if (Mask)
+        LLVM::MaskedStoreOp::create(E, Raw, Address, Mask,
+                                    getAlignment(Stored));
+      else
+        LLVM::StoreOp::create(E, Raw, Address, getAlignment(Stored));
+      return Values();
+    });
+  }
+
+  Values scattered() override {
+    return Tensor.forEachStorage([&](const Storage &Stored) {
+      Value Raw = Stored.encode(E, Elements);
+      LLVM::masked_scatter::create(E, Raw, addresses(Stored), maskOrAll(),
+                                   getAlignment(Stored));
+      return Values();
+    });
+  }
+
+  Values begin() override { return {}; }
+
+  Values accessLane(Value Lane, Value Offset, ValueRange) override {
+    Tensor.store(extract(Elements, Lane), Offset);
+    return {};
+  }
+
+  Value Elements;
+};
+
+} // namespace
+
+Value emitLoadLanes(Emitter &E, View &Tensor, LoadLanesOp Op) {
+  return LaneLoad(E, Tensor, Op).emit()[0];
+}
+
+void emitStoreLanes(Emitter &E, View &Tensor, StoreLanesOp Op) {
+  LaneStore(E, Tensor, Op).emit();
+}
+
+} // namespace opkiln
