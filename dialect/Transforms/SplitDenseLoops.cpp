@@ -28,7 +28,7 @@ Value emitAreDense(Emitter &E, ParallelOp Loop, bool Aligned) {
       return;
     auto Test = IsDenseOp::create(E, Access.getTensor(), nullptr, nullptr);
     if (auto Along = Spreads.findContiguous(Access.getIndices())) {
-      Test.setAlong(*Along);
+      Test.setAlong(Along);
       if (Aligned &&
           startsAtMultiple(Access.getIndices()[*Along], *Loop.getLanes()))
         Test.setMultiple(Loop.getLanes());

@@ -7,6 +7,18 @@
 using namespace mlir;
 
 namespace opkiln {
+namespace {
+
+int64_t getOwnCost(Operation &Op) {
+  if (isa<DrawOp, PhiloxOp>(Op))
+    return 80;
+  // No vector unit divides integers.
+  if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp>(Op))
+    return 20;
+  return Op.hasTrait<OpTrait::ConstantLike>() ? 0 : 1;
+}
+
+} // namespace
 
 Uniformity::Uniformity(ParallelOp Loop) {
   raise(Loop.getIndex(), Spread::Consecutive);
@@ -141,15 +153,6 @@ bool isWrittenIn(Operation *Scope, Value Tensor) {
     return Scope->isAncestor(User) &&
            hasEffect<MemoryEffects::Write>(User, Tensor);
   });
-}
-
-static int64_t getOwnCost(Operation &Op) {
-  if (isa<DrawOp, PhiloxOp>(Op))
-    return 80;
-  // No vector unit divides integers.
-  if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp>(Op))
-    return 20;
-  return Op.hasTrait<OpTrait::ConstantLike>() ? 0 : 1;
 }
 
 int64_t estimateCost(Block &Body) {
