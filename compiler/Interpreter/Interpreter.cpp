@@ -3,9 +3,9 @@
 #include "compiler/Interpreter/Interpreter.h"
 
 #include "compiler/Interpreter/Arithmetic.h"
-#include "compiler/Interpreter/EmptyMaps.h"
 #include "compiler/Interpreter/Memory.h"
 #include "compiler/Interpreter/Philox.h"
+#include "dialect/IR/MapSources.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -198,7 +198,7 @@ private:
   Step step(MapOp Op) {
     Values Extents = read(cells(Op.getExtents()));
     if (llvm::is_contained(Extents, 0)) {
-      Skipped = findSkippedOps(Op, Extents);
+      Skipped = MapSources(Op).findSkipped(Extents);
       if (!hasCheck(*Op,
                     [&](CheckOp Check) { return !Skipped.contains(Check); }))
         return [] {};

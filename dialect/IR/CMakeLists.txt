@@ -7,5 +7,5 @@ mlir_tablegen(Ops.h.inc -gen-op-decls)
 mlir_tablegen(Ops.cpp.inc -gen-op-defs)
 add_public_tablegen_target(OpkilnIRIncGen)
 
-opkiln_component(OpkilnIR SOURCES Dialect.cpp DTypes.cpp Ops.cpp)
+opkiln_component(OpkilnIR SOURCES Dialect.cpp DTypes.cpp MapSources.cpp Ops.cpp)
 add_dependencies(OpkilnIR OpkilnIRIncGen)

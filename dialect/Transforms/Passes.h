@@ -25,7 +25,7 @@ inline void addCleanup(mlir::OpPassManager &Passes) {
 
 /// The passes on maps that come first for every target.
 inline void addFusion(mlir::OpPassManager &Passes) {
-  addCleanup(Passes);
+  // Before any folding, which could change what a check depends on.
   Passes.addPass(createGuardEmptyMaps());
   addCleanup(Passes);
   Passes.addPass(createFuseMaps());

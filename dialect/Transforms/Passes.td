@@ -15,8 +15,8 @@ def GuardEmptyMaps : OpkilnPass<"guard-empty-maps"> {
   let summary = "Check tensor values that an empty map would never visit";
   let description = [{
     Needs maps. Where a check on loaded values uses only some of a map's
-    indices, adds a cold map over those alone. It holds the checks but no store,
-    and is empty unless the original is.
+    indices, adds a cold map that runs what `MapSources` says an empty map runs.
+    It is empty unless the original is.
   }];
 }
 

@@ -4,8 +4,11 @@
 // CHECK: ^bb0(%[[ROWS:.*]]: i64, %[[WIDTH:.*]]: i64, %[[IDS:.*]]: !opkiln.tensor<i64, 1>,
 // CHECK: %[[TOTAL:.*]] = arith.muli
 // CHECK: %[[EMPTY:.*]] = arith.cmpi eq, %[[TOTAL]]
+// CHECK: %[[SOME:.*]] = arith.maxsi %[[ROWS]]
+// CHECK: %[[VISITED:.*]] = arith.select %[[EMPTY]], %[[SOME]], %c0_i64
 // CHECK: %[[ONE:.*]] = arith.extui %[[EMPTY]]
-// CHECK: opkiln.map [%[[ROWS]], %[[ONE]]] attributes {cold}
+// CHECK: opkiln.map [%[[VISITED]], %[[ONE]]] attributes {cold}
+// CHECK: arith.cmpi ne, %[[ROWS]], %c0_i64
 // CHECK: opkiln.load %[[IDS]]
 // CHECK-NOT: opkiln.{{load|store}}
 // CHECK: opkiln.check
