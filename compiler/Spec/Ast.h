@@ -28,6 +28,10 @@ struct Expr {
     /// The first operand is what is called or indexed.
     Call,
     Index,
+    /// An argument `Text = Operands[0]`.
+    Keyword,
+    /// `[Operands]`.
+    Shape,
   };
 
   Kind Is = Kind::Number;

@@ -6,6 +6,7 @@
 
 #include "compiler/Spec/Arithmetic.h"
 #include "compiler/Spec/Flow.h"
+#include "compiler/Spec/Operators.h"
 #include "compiler/Spec/Signature.h"
 #include "dialect/IR/Ops.h"
 
@@ -23,9 +24,9 @@ struct Program {
 class Builder {
 public:
   Builder(Spec &Result, const Program &Code, const Variant &Types,
-          Diagnostics &Diag)
-      : Result(Result), Code(Code), Types(Types), Diag(Diag),
-        Ops(Result.Module->getContext(), Diag) {}
+          OperatorLoader &Operators, Diagnostics &Diag)
+      : Result(Result), Code(Code), Types(Types), Operators(Operators),
+        Diag(Diag), Ops(Result.Module->getContext(), Diag) {}
 
   /// Adds the operator, its checks and its draw sites to the `Spec`.
   void buildOperator();
@@ -79,6 +80,7 @@ private:
   void bind(StringRef Name, Item Content);
   const Binding *findLocal(StringRef Name) const;
   Item lookUp(StringRef Name);
+  Item failUnknown(StringRef Name, ArrayRef<std::string> AlsoKnown = {});
 
   // Expressions.cpp
   Items evaluateAll(const Expr &Node);
@@ -108,6 +110,19 @@ private:
   Items inlineDefinition(const Definition &Defined, Items Arguments);
   Items runUntilReturn(const Statements &Body);
   LocalFlow startLocalFlow(std::vector<Scalar> Variables);
+
+  // OperatorCall.cpp
+  class OperatorCall;
+  /// Null unless the node calls an operator.
+  const Spec *findOperator(const Expr &Node);
+  Items callOperator(const Spec &Callee, const Expr &Call,
+                     ArrayRef<Tensor *> Outputs = {});
+  /// False unless the targets are whole tensors.
+  bool assignTensors(const Stmt &Node);
+  Item evaluateArgument(const Expr &Argument);
+  Shape toShape(const Item &Given);
+  Item evaluateShape(const Expr &Node);
+  Item buildShape(StringRef Name, const Items &Arguments);
 
   // Builtins.cpp
   struct Builtin;
@@ -174,7 +189,10 @@ private:
   /// A check of the compiler's own. Each `{}` stands for one of `Values`.
   void addCheck(Value Condition, StringRef Name, const Twine &Pattern,
                 ArrayRef<Scalar> Values = {});
-  void emitCheck(Value Condition, StringRef Name, StringRef Rule, Message Text);
+  void emitCheck(Value Condition, StringRef Name, StringRef Rule, Message Text,
+                 Value Position = {});
+  void checkSameExtent(Value Same, StringRef Callee, StringRef Name,
+                       const Scalar &First, const Scalar &Second);
   Value getPosition();
   /// The inputs that a rule names.
   SmallVector<Tensor *> findInputs(const Constraint &Required);
@@ -202,6 +220,7 @@ private:
 
   // Maps.cpp
   bool checkAtTop(StringRef What);
+  bool isGroup(const Scalar &Extent) const;
   void buildInside(const Stage &Inner, Action Build);
   void buildMap(ArrayRef<Scalar> Extents, SmallVector<Tensor *> Targets,
                 llvm::function_ref<void(mlir::ValueRange)> Build);
@@ -215,6 +234,7 @@ private:
   void executeKernel(const Stmt &Node);
   void executeParallel(const Stmt &Node);
   void executeTemp(const Stmt &Node);
+  void allocate(Tensor &Array);
   void executeScratch(const Stmt &Node);
   Tensor &declareArray(const Stmt &Node, Tensor::Kind Kind);
   Item buildCollective(StringRef Name, const Items &Arguments);
@@ -222,6 +242,7 @@ private:
   Spec &Result;
   const Program &Code;
   const Variant &Types;
+  OperatorLoader &Operators;
   Diagnostics &Diag;
   Arithmetic Ops;
   OperatorOp Operator;

@@ -37,6 +37,7 @@ ArrayRef<Builder::Builtin> Builder::getBuiltins() {
       {"reduce", 2, &Builder::buildCollective},
       {"round_to", 2, &Builder::buildRoundTo},
       {"scan", 2, &Builder::buildCollective},
+      {"shape", 1, &Builder::buildShape},
       {"sqrt", 1, &Builder::buildFloatFunction},
       {"typeof", 1, &Builder::buildTypeof},
   });

@@ -53,6 +53,8 @@ std::string describeParameters(const Definition *Function) {
 } // namespace
 
 Items Builder::evaluateCall(const Expr &Node) {
+  if (const Spec *Found = findOperator(Node))
+    return callOperator(*Found, Node);
   Item Target = evaluate(Node.head());
   Items Arguments;
   for (const Expr *Argument : Node.arguments())

@@ -2,6 +2,7 @@
 #include "compiler/Spec/Builder.h"
 
 #include "compiler/Spec/Lexer.h"
+#include "compiler/Spec/Message.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
@@ -52,19 +53,6 @@ bool isSameCheck(const Check &A, const Check &B) {
 }
 
 } // namespace
-
-class Builder::Message {
-public:
-  void addText(const Twine &More) { Text.back() += More.str(); }
-  void addSubject(opkiln_subject Subject) {
-    Subjects.push_back(Subject);
-    Text.emplace_back();
-  }
-
-  std::vector<std::string> Text = {""};
-  std::vector<opkiln_subject> Subjects;
-  SmallVector<Value> Values;
-};
 
 void Builder::addSubject(Message &Text, StringRef Name, const Item &Subject,
                          bool ValueAlone) {
@@ -195,6 +183,16 @@ void Builder::addCheck(Value Condition, StringRef Name, const Twine &Pattern,
   emitCheck(Condition, Name, "", std::move(Text));
 }
 
+void Builder::checkSameExtent(Value Same, StringRef Callee, StringRef Name,
+                              const Scalar &First, const Scalar &Second) {
+  Message Text;
+  Text.addText(Callee + ": ");
+  addSubject(Text, Name, First, false);
+  Text.addText(", but ");
+  addSubject(Text, Name, Second, false);
+  emitCheck(Same, "sizes_match", "", std::move(Text));
+}
+
 Value Builder::getPosition() {
   if (!Here.Tile)
     return Here.Element ? Here.Element : Ops.index(0);
@@ -208,7 +206,7 @@ Value Builder::getPosition() {
 }
 
 void Builder::emitCheck(Value Condition, StringRef Name, StringRef Rule,
-                        Message Text) {
+                        Message Text, Value Position) {
   if (Here.Is == Level::Sealed)
     fail("a constant or the function of a draw cannot fail, so it cannot hold "
          "'require', 'while' or 'loop'");
@@ -230,8 +228,8 @@ void Builder::emitCheck(Value Condition, StringRef Name, StringRef Rule,
          " different checks");
 
   Value Passes = Ops.either(Condition, Ops.invert(State.Alive));
-  CheckOp::create(Ops, Ops.loc(), Passes, Number, /*stage=*/0, getPosition(),
-                  Text.Values);
+  CheckOp::create(Ops, Ops.loc(), Passes, Number, /*stage=*/0,
+                  Position ? Position : getPosition(), Text.Values);
   State.Alive = Ops.both(State.Alive, Condition);
 }
 

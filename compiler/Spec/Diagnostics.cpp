@@ -77,6 +77,15 @@ void Diagnostics::error(SMLoc Place, const Twine &Message, SMLoc NotePlace,
     append(Site, "note", "called from here");
 }
 
+void Diagnostics::errorInCallee(SMLoc Place, StringRef CalleeReport) {
+  if (failed())
+    return;
+  Report = (CalleeReport + "\n").str();
+  append(Place, "note", "called from here");
+  for (SMLoc Site : reverse(CallSites))
+    append(Site, "note", "called from here");
+}
+
 Error Diagnostics::takeError() const {
   return createStringError(StringRef(Report).rtrim('\n'));
 }

@@ -35,6 +35,8 @@ public:
   /// Adds a second place, such as an earlier definition.
   void error(SMLoc Place, const Twine &Message, SMLoc NotePlace,
              const Twine &Note);
+  /// Takes over the whole report of an operator that is called at `Place`.
+  void errorInCallee(SMLoc Place, StringRef CalleeReport);
   bool failed() const { return !Report.empty(); }
   llvm::Error takeError() const;
 

@@ -116,6 +116,10 @@ Items Builder::evaluateAll(const Expr &Node) {
     return evaluateCall(Node);
   case Expr::Kind::Index:
     return {evaluateElement(Node)};
+  case Expr::Kind::Shape:
+    return {evaluateShape(Node)};
+  case Expr::Kind::Keyword:
+    return {fail("only an operator takes arguments by name")};
   default:
     break;
   }
@@ -195,6 +199,7 @@ Value Builder::getDTypeCode(const TypeValue &Type) {
 Value Builder::areEqual(const TypeValue &Left, const TypeValue &Right) {
   if (isIdentical(Left, Right))
     return Ops.flag(true);
+  Result.ComparesAnyType |= isOpaque(Left.Compute) || isOpaque(Right.Compute);
   if (!(Left.DTypes & Right.DTypes))
     return Ops.flag(false);
   Value Code = getDTypeCode(Left);

@@ -1,5 +1,7 @@
 #include "compiler/Spec/Item.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
+
 namespace opkiln::spec {
 namespace {
 
@@ -20,6 +22,7 @@ std::string describeOne(const std::string & /*Text*/) { return "a string"; }
 std::string describeOne(const Callee &Function) {
   return "the function '" + Function.Name.str() + "'";
 }
+std::string describeOne(const Shape & /*Whole*/) { return "a shape"; }
 
 /// What tells apart items of one kind.
 auto getIdentity(const Literal &Number) { return Number.str(); }
@@ -34,6 +37,9 @@ auto getIdentity(const EnumValue &Enum) { return Enum.Param; }
 auto getIdentity(const std::string &Text) { return Text; }
 auto getIdentity(const Callee &Function) {
   return std::pair(Function.Name, Function.Definitions);
+}
+auto getIdentity(const Shape &Whole) {
+  return llvm::map_to_vector(Whole.Extents, std::mem_fn(&Scalar::IR));
 }
 
 } // namespace

@@ -38,6 +38,12 @@ struct Tensor {
   int32_t Index = -1;
   bool IsWritten = false;
   bool IsRead = false;
+  /// The dtypes that it stands for as an argument of an operator.
+  TypeValue Type = TypeValue::of(Element);
+};
+
+struct Shape {
+  SmallVector<Scalar, 0> Extents;
 };
 
 struct EnumValue {
@@ -54,7 +60,7 @@ struct Callee {
 /// A default item is the literal 0, which stands in for a result after an
 /// error.
 using Item = std::variant<Literal, Scalar, TypeValue, Tensor *, EnumValue,
-                          std::string, Callee>;
+                          std::string, Callee, Shape>;
 /// The results of a call or of a list of expressions.
 using Items = SmallVector<Item, 1>;
 

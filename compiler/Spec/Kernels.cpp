@@ -40,26 +40,26 @@ void Builder::executeParallel(const Stmt &Node) {
 Tensor &Builder::declareArray(const Stmt &Node, Tensor::Kind Kind) {
   checkNewName(Node.Names[0], Diag);
   const Expr &Shape = *Node.Values[0];
+  Item Type = evaluate(Shape.head());
   Tensor Array{Kind, Node.Names[0].Text,
-               getValueType(evaluate(Shape.head()), "the type of an array")};
-  for (const Expr *Extent : Shape.arguments()) {
-    Item Given = evaluate(*Extent);
-    const auto *Typed = std::get_if<Scalar>(&Given);
-    Array.Extents.push_back({ScalarType::Int64,
-                             coerce(Given, ScalarType::Int64, "an extent"),
-                             Typed ? Typed->From : Origin()});
-  }
-  if (Array.Extents.size() > OPKILN_MAX_RANK)
-    fail("'" + Array.Name + "' has " + Twine(Array.Extents.size()) +
-         " dimensions, but the limit is " + Twine(int{OPKILN_MAX_RANK}));
+               getValueType(Type, "the type of an array")};
+  if (isOpaque(Array.Element))
+    Array.Type = std::get<TypeValue>(Type);
+  for (const Expr *Extent : Shape.arguments())
+    Array.Extents.append(toShape(evaluate(*Extent)).Extents);
   bind(Node.Names[0].Text, &Tensors.emplace_back(std::move(Array)));
   return Tensors.back();
 }
 
 void Builder::executeTemp(const Stmt &Node) {
-  if (!checkAtTop("a temp"))
-    return;
-  Tensor &Array = declareArray(Node, Tensor::Kind::Temp);
+  if (checkAtTop("a temp"))
+    allocate(declareArray(Node, Tensor::Kind::Temp));
+}
+
+void Builder::allocate(Tensor &Array) {
+  if (Array.Extents.size() > OPKILN_MAX_RANK)
+    fail("'" + Array.Name + "' has " + Twine(Array.Extents.size()) +
+         " dimensions, but the limit is " + Twine(int{OPKILN_MAX_RANK}));
   Type Real = Ops.getF64Type();
   Value Elements = Ops.real(Real, 1);
   for (const Scalar &Extent : Array.Extents) {

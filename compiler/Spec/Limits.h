@@ -12,6 +12,8 @@ constexpr unsigned MaxNesting = 64;
 constexpr unsigned MaxInlinedNesting = 400;
 /// Expressions and statements in one variant, after inlining.
 constexpr unsigned MaxInlinedSize = 200'000;
+/// Of operators that call operators. It protects the stack too.
+constexpr unsigned MaxCallDepth = 8;
 constexpr unsigned MaxVariants = 64;
 /// The trips of a loop, and the attempts that a Philox counter can tell apart.
 constexpr int64_t MaxTrips = int64_t{1} << 20;

@@ -35,6 +35,11 @@ bool Builder::checkAtTop(StringRef What) {
   return !Diag.failed();
 }
 
+bool Builder::isGroup(const Scalar &Extent) const {
+  return Extent.From.Kind == OPKILN_SUBJECT_DIMENSION &&
+         Result.Dimensions[Extent.From.Index].IsGroup;
+}
+
 void Builder::buildInside(const Stage &Inner, Action Build) {
   OpBuilder::InsertionGuard Guard(Ops);
   Ops.setInsertionPointToEnd(Inner.Body);
@@ -54,8 +59,7 @@ void Builder::buildMap(ArrayRef<Scalar> Extents, SmallVector<Tensor *> Targets,
   SmallVector<int32_t> Groups;
   for (auto [Number, Extent] : llvm::enumerate(Extents)) {
     IndexEnds[Map.getIndices()[Number]] = Extent.IR;
-    if (Extent.From.Kind == OPKILN_SUBJECT_DIMENSION &&
-        Result.Dimensions[Extent.From.Index].IsGroup)
+    if (isGroup(Extent))
       Groups.push_back(static_cast<int32_t>(Number));
   }
   if (!Groups.empty())

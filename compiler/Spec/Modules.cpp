@@ -29,21 +29,33 @@ bool canOverload(const Definition &A, const Definition &B) {
          !llvm::equal(A.Parameters, B.Parameters, HaveOneType);
 }
 
-std::string suggestModule(StringRef Name, ArrayRef<std::string> Dirs) {
+} // namespace
+
+std::optional<std::string> findFile(ArrayRef<std::string> Dirs,
+                                    const Twine &Name) {
+  for (const std::string &Dir : Dirs) {
+    SmallString<128> Path(Dir);
+    sys::path::append(Path, Name);
+    if (sys::fs::exists(Path))
+      return Path.str().str();
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> listStems(ArrayRef<std::string> Dirs,
+                                   StringRef Ending) {
   std::vector<std::string> Names;
   for (const std::string &Dir : Dirs) {
     std::error_code Problem;
     for (sys::fs::directory_iterator Entry(Dir.empty() ? "." : Dir, Problem),
          End;
          !Problem && Entry != End; Entry.increment(Problem))
-      if (sys::path::extension(Entry->path()) == Extension)
+      if (sys::path::extension(Entry->path()) == Ending)
         Names.push_back(sys::path::stem(Entry->path()).str());
   }
   llvm::sort(Names);
-  return suggest(Name, SmallVector<StringRef>(Names.begin(), Names.end()));
+  return Names;
 }
-
-} // namespace
 
 void checkNewName(const Identifier &Name, Diagnostics &Diag) {
   if (!isIdentifier(Name.Text))
@@ -60,15 +72,13 @@ std::optional<std::string> ModuleLoader::find(const Identifier &Name,
                                               const Module &Importer) {
   std::vector<std::string> Dirs = {sys::path::parent_path(Importer.Path).str()};
   append_range(Dirs, ImportDirs);
-  for (const std::string &Dir : Dirs) {
-    SmallString<128> Path(Dir);
-    sys::path::append(Path, Name.Text + Extension);
-    if (sys::fs::exists(Path))
-      return Path.str().str();
-  }
-  Diag.error(Name.Place, "no file '" + Name.Text + Extension +
-                             "' is beside this one or on the import path" +
-                             suggestModule(Name.Text, Dirs));
+  if (std::optional<std::string> Path = findFile(Dirs, Name.Text + Extension))
+    return Path;
+  std::vector<std::string> Known = listStems(Dirs, Extension);
+  Diag.error(Name.Place,
+             "no file '" + Name.Text + Extension +
+                 "' is beside this one or on the import path" +
+                 suggest(Name.Text, to_vector_of<StringRef>(Known)));
   return std::nullopt;
 }
 

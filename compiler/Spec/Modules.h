@@ -47,6 +47,13 @@ private:
   std::vector<std::string> Chain;
 };
 
+/// The path of `Name` in the first of `Dirs` that has it.
+std::optional<std::string> findFile(ArrayRef<std::string> Dirs,
+                                    const Twine &Name);
+/// The files in `Dirs` that have this extension, without it, in order.
+std::vector<std::string> listStems(ArrayRef<std::string> Dirs,
+                                   StringRef Ending);
+
 /// Reports a name that is no identifier, or is a keyword or a type.
 void checkNewName(const Identifier &Name, Diagnostics &Diag);
 

@@ -47,17 +47,22 @@ Item Builder::lookUp(StringRef Name) {
   }
   if (std::optional<TypeValue> Type = TypeValue::parse(Name))
     return *Type;
-  SmallVector<StringRef> Known = getBuiltinNames();
-  if (llvm::is_contained(Known, Name))
+  if (llvm::is_contained(getBuiltinNames(), Name))
     return Callee{Name};
 
   for (const Param &Declared : Result.Params)
     if (Declared.Name == Name && Current.Home == &Code.Home)
       return fail("the parameter '" + Name +
                   "' serves inference only, and has no value here");
+  return failUnknown(Name);
+}
+
+Item Builder::failUnknown(StringRef Name, ArrayRef<std::string> AlsoKnown) {
+  SmallVector<StringRef> Known = getBuiltinNames();
   for (const Binding *Local = Current.Names; Local; Local = Local->Outer)
     Known.insert(Known.begin(), Local->Name);
-  llvm::append_range(Known, llvm::make_first_range(Visible));
+  llvm::append_range(Known, llvm::make_first_range(Current.Home->Visible));
+  llvm::append_range(Known, AlsoKnown);
   llvm::append_range(Known, getTypeNames());
   llvm::erase(Known, "_");
   return fail("unknown name '" + Name + "'" + suggest(Name, Known));
@@ -79,6 +84,7 @@ Tensor &Builder::declareTensor(const TensorDecl &Declared,
     Array.Extents.push_back(Extents[Dimension]);
   Array.Index = static_cast<int32_t>(Tensors.size());
   Array.IsWritten = IsInput;
+  Array.Type = Type;
   return Tensors.emplace_back(std::move(Array));
 }
 

@@ -172,11 +172,28 @@ const Expr *Parser::parsePostfix() {
     Expr &Result =
         makeExpr(IsCall ? Expr::Kind::Call : Expr::Kind::Index, Head->Place);
     Result.Operands = {Head};
-    parseList(IsCall ? ")" : "]",
-              [&] { Result.Operands.push_back(parseExpr()); });
+    if (IsCall)
+      parseArguments(Result);
+    else
+      parseList("]", [&] { Result.Operands.push_back(parseExpr()); });
     Head = &Result;
   }
   return Head;
+}
+
+void Parser::parseArguments(Expr &Call) {
+  parseList(")", [&] {
+    if (peek().Is != Token::Kind::Name || !Tokens[Next + 1].is("=")) {
+      if (Call.Operands.back()->Is == Expr::Kind::Keyword)
+        reject("'name = value' after a named argument");
+      return Call.Operands.push_back(parseExpr());
+    }
+    Expr &Named = makeExpr(Expr::Kind::Keyword, peek().Place);
+    Named.Text = take().Text;
+    take();
+    Named.Operands = {parseExpr()};
+    Call.Operands.push_back(&Named);
+  });
 }
 
 const Expr *Parser::parsePrimary() {
@@ -184,6 +201,11 @@ const Expr *Parser::parsePrimary() {
     const Expr *Inner = parseExpr();
     expect(")");
     return Inner;
+  }
+  if (peek().is("[")) {
+    Expr &Shape = makeExpr(Expr::Kind::Shape, take().Place);
+    parseList("]", [&] { Shape.Operands.push_back(parseExpr()); });
+    return &Shape;
   }
   const Token &First = peek();
   Expr &Result = makeExpr(Expr::Kind::Number, First.Place);

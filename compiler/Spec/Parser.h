@@ -42,6 +42,7 @@ private:
   const Expr *parseBinary(int MinPrecedence);
   const Expr *parseUnary();
   const Expr *parsePostfix();
+  void parseArguments(Expr &Call);
   const Expr *parsePrimary();
   SmallVector<const Expr *, 1> parseExprs();
   void parseCondition(Constraint &Result);

@@ -84,8 +84,11 @@ Error verifyModule(mlir::ModuleOp Module) {
   return Error::success();
 }
 
+} // namespace
+
 Expected<Spec> load(mlir::MLIRContext &Context, StringRef Path,
-                    ArrayRef<std::string> ImportDirs) {
+                    ArrayRef<std::string> ImportDirs,
+                    OperatorLoader &Operators) {
   Diagnostics Diag;
   std::optional<StringRef> Text = Diag.open(Path);
   if (!Text)
@@ -119,27 +122,28 @@ Expected<Spec> load(mlir::MLIRContext &Context, StringRef Path,
       mlir::ModuleOp::create(Diag.getLocation(&Context, Root.Place));
   Result.Shardable = true;
   for (const Variant &Types : Variants) {
-    Builder(Result, Code, Types, Diag).buildOperator();
+    Builder(Result, Code, Types, Operators, Diag).buildOperator();
     if (Diag.failed())
       return Diag.takeError();
     std::vector<opkiln_dtype_set> &Sets = Result.Variants.emplace_back();
     for (const TypeValue &Type : Types)
       Sets.push_back(Type.DTypes);
   }
+  Result.VariantTypes = Variants;
   Result.Shardable &= Result.DrawSites > 0;
   if (Error Problem = verifyModule(*Result.Module))
     return Problem;
   return Result;
 }
 
-} // namespace
 } // namespace spec
 
 Expected<Spec> loadSpec(mlir::MLIRContext &Context, StringRef Path,
                         ArrayRef<std::string> ImportDirs) {
   Context.loadDialect<OpkilnDialect, mlir::arith::ArithDialect,
                       mlir::math::MathDialect, mlir::scf::SCFDialect>();
-  return spec::load(Context, Path, ImportDirs);
+  spec::OperatorLoader Operators(Context, ImportDirs);
+  return spec::load(Context, Path, ImportDirs, Operators);
 }
 
 } // namespace opkiln

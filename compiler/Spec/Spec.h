@@ -2,6 +2,7 @@
 #ifndef OPKILN_COMPILER_SPEC_SPEC_H
 #define OPKILN_COMPILER_SPEC_SPEC_H
 
+#include "compiler/Spec/Types.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
 #include "opkiln/plan.h"
@@ -86,15 +87,19 @@ struct Spec {
 
   /// For each variant, the dtypes that it serves for each type variable.
   std::vector<std::vector<opkiln_dtype_set>> Variants;
+  /// The same with the compute types, for operators that call this one.
+  std::vector<std::vector<spec::TypeValue>> VariantTypes;
+  /// The body asks for the dtype of an "any" variable.
+  bool ComparesAnyType = false;
   /// One `opkiln.operator` for each variant, in order.
   mlir::OwningOpRef<mlir::ModuleOp> Module;
-  /// The spec and every module that it imports.
+  /// The spec and every module and operator that it uses.
   std::vector<std::string> Files;
 };
 
-/// Reads and checks a spec. Modules are looked for beside the importing file,
-/// then in `ImportDirs`. An error's text is a whole diagnostic, with its place,
-/// source line and caret.
+/// Reads and checks a spec. Modules and operators are looked for beside the
+/// file that names them, then in `ImportDirs`. An error's text is a whole
+/// diagnostic, with its place, source line and caret.
 llvm::Expected<Spec> loadSpec(mlir::MLIRContext &Context, llvm::StringRef Path,
                               llvm::ArrayRef<std::string> ImportDirs);
 

@@ -98,6 +98,8 @@ void Builder::assignVariable(const Expr &Target, const Item &Given,
 void Builder::executeAssignment(const Stmt &Node) {
   if (Here.Is == Level::Host && Node.Targets[0]->Is == Expr::Kind::Index)
     return executeMap(Node);
+  if (assignTensors(Node))
+    return;
   if (Node.Values.empty()) {
     fail("only the right side of a map can be a block");
     return;

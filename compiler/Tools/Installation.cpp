@@ -74,7 +74,7 @@ std::vector<std::string> listLibrary() {
 
 SpecLoader::SpecLoader(cl::SubCommand &Owner)
     : ImportDirs("I", cl::Prefix, cl::value_desc("dir"),
-                 cl::desc("Also look for imported modules here"),
+                 cl::desc("Also look for modules and called operators here"),
                  cl::sub(Owner)) {}
 
 Expected<Spec> SpecLoader::load(StringRef Name) {
@@ -83,6 +83,7 @@ Expected<Spec> SpecLoader::load(StringRef Name) {
     return Path.takeError();
   std::vector<std::string> Dirs = ImportDirs;
   Dirs.push_back(getInstalledPath(LibraryDir + "/lib"));
+  Dirs.push_back(getInstalledPath(LibraryDir));
   Expected<Spec> Loaded = loadSpec(getContext(), *Path, Dirs);
   if (!Loaded)
     return make_error<Diagnostic>(toString(Loaded.takeError()));

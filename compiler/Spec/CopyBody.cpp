@@ -1,0 +1,301 @@
+// Copies the IR of a called operator onto the caller's tensors and dimensions.
+#include "compiler/Spec/OperatorCall.h"
+
+#include "compiler/Spec/Message.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace mlir;
+
+namespace opkiln::spec {
+
+static SmallVector<Value> getValues(ArrayRef<Scalar> Extents) {
+  return llvm::map_to_vector(Extents, std::mem_fn(&Scalar::IR));
+}
+
+auto Builder::OperatorCall::getRun(Value Extent) const -> Run {
+  auto Found = DimensionNumbers.find(Extent);
+  if (Found != DimensionNumbers.end())
+    return *Runs[Found->second];
+  return {{ScalarType::Int64, Copies.lookup(Extent)}};
+}
+
+SmallVector<Value> Builder::OperatorCall::getExtents(Value Array) const {
+  if (auto Temporary = Array.getDefiningOp<TemporaryOp>())
+    return Temporary.getExtents();
+  Block *Body = Array.getParentBlock();
+  return llvm::map_to_vector(Callee.Tensors[TensorNumbers.at(Array)].Dimensions,
+                             [&](int32_t Dimension) -> Value {
+                               return Body->getArgument(Callee.Params.size() +
+                                                        Dimension);
+                             });
+}
+
+Value Builder::OperatorCall::flatten(ArrayRef<Scalar> Extents,
+                                     ValueRange Indices) {
+  Value Flat = Ops.index(0);
+  for (auto [Extent, Index] : llvm::zip(Extents, Indices))
+    Flat = Ops.fold<arith::AddIOp>(Ops.fold<arith::MulIOp>(Flat, Extent.IR),
+                                   Index);
+  return Flat;
+}
+
+SmallVector<Value> Builder::OperatorCall::getIndices(Value Array,
+                                                     ValueRange Indices) {
+  if (Array.getDefiningOp<ScratchOp>())
+    return {Copies.lookup(Indices[0])};
+  SmallVector<Value> Own;
+  for (auto [Index, Extent] : llvm::zip(Indices, getExtents(Array))) {
+    if (auto [Over, Spliced] = Splices.lookup(Index); Over == Extent) {
+      llvm::append_range(Own, Spliced);
+      continue;
+    }
+    Run Extents = getRun(Extent);
+    Value Rest = Copies.lookup(Index);
+    size_t First = Own.size();
+    Own.append(Extents.size(), Rest);
+    for (size_t I = Extents.size(); I-- > 1;) {
+      auto Apply = [&](BinaryOp Op) {
+        return Ops.apply(Op, ScalarType::UInt64, Rest, Extents[I].IR);
+      };
+      Own[First + I] = Apply(BinaryOp::Remainder);
+      Own[First] = Rest = Apply(BinaryOp::Divide);
+    }
+  }
+  return Own;
+}
+
+Value Builder::OperatorCall::toCallee(Value Element, size_t Number) {
+  int32_t Variable = Callee.Tensors[Number].TypeVariable;
+  ScalarType Own = Callee.VariantTypes[VariantNumber][Variable].Compute;
+  Scalar Read{Tensors[Number]->Element, Element};
+  if (!isOpaque(Own))
+    return Ops.convert(Read, Own);
+  ScalarType Carrier = Types[Variable]->Compute;
+  Read = {Carrier, Ops.convert(Read, Carrier)};
+  return isFloat(Carrier)
+             ? Ops.fold<arith::BitcastOp>(Ops.getIRType(Own), Read.IR)
+             : Ops.convert(Read, Own);
+}
+
+Scalar Builder::OperatorCall::wrap(const Scalar &Integer,
+                                   const TypeValue &Type) {
+  Value Whole = Ops.convert(Integer, ScalarType::Int64);
+  Value Wrapped;
+  for (opkiln_dtype DType : getMembers(Type.DTypes)) {
+    ScalarType Sign =
+        DType == OPKILN_UINT8 ? ScalarType::UInt64 : ScalarType::Int64;
+    Scalar Spare{Sign, Ops.index(64 - (8 * int64_t{getByteSize(DType)}))};
+    Value Raised = Ops.shift(BinaryOp::ShiftLeft, {Sign, Whole}, Spare);
+    Value Stored = Ops.shift(BinaryOp::ShiftRight, {Sign, Raised}, Spare);
+    Value IsChosen = Caller.areEqual(Type, {Type.Compute, setOf(DType)});
+    Wrapped = Wrapped ? Ops.select(IsChosen, Stored, Wrapped) : Stored;
+  }
+  return {ScalarType::Int64, Wrapped};
+}
+
+// A temp holds computed values, so it gets the rounding that memory would do.
+Value Builder::OperatorCall::toCaller(Value Element, size_t Number) {
+  int32_t Variable = Callee.Tensors[Number].TypeVariable;
+  const Tensor &Array = *Tensors[Number];
+  Scalar Written{Callee.VariantTypes[VariantNumber][Variable].Compute, Element};
+  bool IsExact =
+      Array.Type.DTypes == getOwnDType(Written.Type) ||
+      (Array.Is == Tensor::Kind::Output && Array.Element == Written.Type);
+  if (isOpaque(Written.Type)) {
+    ScalarType Carrier = Types[Variable]->Compute;
+    Written = {Carrier, isFloat(Carrier) ? Ops.fold<arith::BitcastOp>(
+                                               Ops.getIRType(Carrier), Element)
+                                         : Ops.convert(Written, Carrier)};
+  } else if (!IsExact && !isFloat(Written.Type)) {
+    Written = wrap(Written, Array.Type);
+  } else if (!IsExact) {
+    if (!llvm::all_of(getMembers(Array.Type.DTypes), opkiln::isFloat))
+      fail("'" + Callee.Tensors[Number].Name +
+           "' is computed in floats, so it cannot be a temp of integers");
+    Written = Caller.toScalar(
+        Caller.buildRoundTo("round_to", {Array.Type, Written}), "a result");
+  }
+  return Ops.convert(Written, Array.Element);
+}
+
+void Builder::OperatorCall::copy(arith::ConstantOp Op) {
+  Copies.map(Op.getResult(), Ops.constant(Op.getValue()));
+}
+
+void Builder::OperatorCall::copy(TemporaryOp Op) {
+  SmallVector<Value> Extents;
+  for (Value Extent : Op.getExtents())
+    Extents.append(getValues(getRun(Extent)));
+  auto Type = TensorType::get(Ops.getContext(), Op.getType().getElementType(),
+                              Extents.size(), 0);
+  auto Copy = TemporaryOp::create(Ops, Op.getLoc(), Type, Extents);
+  Copies.map(Op.getResult(), Copy.getResult());
+  Caller.Stages.push_back(Copy);
+}
+
+void Builder::OperatorCall::copy(MapOp Op) {
+  Run Extents;
+  for (Value Extent : Op.getExtents())
+    Extents.append(getRun(Extent));
+  if (Extents.size() > OPKILN_MAX_RANK)
+    return fail("a map has " + Twine(Extents.size()) +
+                " dimensions, but the limit is " + Twine(int{OPKILN_MAX_RANK}));
+  IsOverFirstOutput =
+      getValues(Extents) ==
+      getValues(Caller.Tensors[Caller.Result.NumInputs].Extents);
+  Caller.buildMap(Extents, {Tensors.back()}, [&](ValueRange Indices) {
+    for (auto [Index, Extent] : llvm::zip(Op.getIndices(), Op.getExtents())) {
+      Run Own = getRun(Extent);
+      Splices[Index] = {Extent, Indices.take_front(Own.size())};
+      Copies.map(Index, flatten(Own, Indices));
+      Indices = Indices.drop_front(Own.size());
+    }
+    Copies.map(Op.getFlatIndex(), Caller.Here.Element);
+    copyBlock(*Op.getBody());
+  });
+}
+
+void Builder::OperatorCall::copy(LoadOp Op) {
+  Value Array = Copies.lookup(Op.getTensor());
+  Value Read = LoadOp::create(
+      Ops, Op.getLoc(), cast<TensorType>(Array.getType()).getElementType(),
+      Array, getIndices(Op.getTensor(), Op.getIndices()),
+      Copies.lookupOrNull(Op.getGuard()));
+  if (auto Found = TensorNumbers.find(Op.getTensor());
+      Found != TensorNumbers.end()) {
+    Tensors[Found->second]->IsRead = true;
+    Read = toCallee(Read, Found->second);
+  }
+  Copies.map(Op.getResult(), Read);
+}
+
+void Builder::OperatorCall::copy(StoreOp Op) {
+  Value Written = Copies.lookup(Op.getValue());
+  if (auto Found = TensorNumbers.find(Op.getTensor());
+      Found != TensorNumbers.end())
+    Written = toCaller(Written, Found->second);
+  StoreOp::create(Ops, Op.getLoc(), Written, Copies.lookup(Op.getTensor()),
+                  getIndices(Op.getTensor(), Op.getIndices()),
+                  Copies.lookupOrNull(Op.getGuard()));
+}
+
+void Builder::OperatorCall::copy(DTypeOp Op) {
+  const Tensor &Array = *Tensors[TensorNumbers.at(Op.getTensor())];
+  Copies.map(Op.getResult(), Caller.getDTypeCode(Array.Type));
+}
+
+void Builder::OperatorCall::copy(RngStateOp Op) {
+  auto Copy = RngStateOp::create(Ops, Op.getLoc());
+  Copies.map(Op.getSeed(), Copy.getSeed());
+  Copies.map(
+      Op.getOffset(),
+      Ops.fold<arith::AddIOp>(Copy.getOffset(), Ops.index(Caller.DrawSites)));
+}
+
+void Builder::OperatorCall::copy(PositionOp Op) {
+  if (IsOverFirstOutput)
+    return copy(Op.getOperation());
+  Copies.map(Op.getResult(), Copies.lookup(Op.getFlat()));
+  Caller.Result.Shardable = false;
+}
+
+// The message names the caller's parameters, axes and elements where the
+// callee's stand for them.
+void Builder::OperatorCall::copy(CheckOp Op) {
+  const Check &Source = Callee.Checks[Op.getNumber()];
+  Message Text;
+  Text.addText(Callee.Name + ": " + Source.Text.front());
+  ValueRange Values = Op.getValues();
+  for (auto [Number, Subject] : llvm::enumerate(Source.Subjects)) {
+    Value Shown = Copies.lookup(Values.front());
+    if (Subject.kind == OPKILN_SUBJECT_PARAM) {
+      Caller.addSubject(Text, Callee.Params[Subject.index].Name,
+                        *Params[Subject.index], false);
+    } else if (Subject.kind == OPKILN_SUBJECT_DIMENSION) {
+      const Run &Own = *Runs[Subject.index];
+      Caller.addSubject(
+          Text, Callee.Dimensions[Subject.index].Name,
+          Own.size() == 1 ? Own[0] : Scalar{ScalarType::Int64, Shown}, false);
+    } else {
+      opkiln_subject Own{OPKILN_SUBJECT_VALUE, Subject.format, -1};
+      if (Subject.kind == OPKILN_SUBJECT_ELEMENT) {
+        if (const Tensor &Array = *Tensors[Subject.index];
+            Array.Is == Tensor::Kind::Input) {
+          Own = {Subject.kind, Subject.format, Array.Index};
+          Text.Values.push_back(Shown);
+        } else {
+          Text.addText("an element of '" + Callee.Tensors[Subject.index].Name +
+                       "' is ");
+        }
+        Values = Values.drop_front();
+      }
+      Text.Values.push_back(Copies.lookup(Values.front()));
+      Text.addSubject(Own);
+    }
+    Values = Values.drop_front();
+    Text.addText(Source.Text[Number + 1]);
+  }
+
+  Value Holds = Copies.lookup(Op.getCondition());
+  Value WasAlive = Caller.State.Alive;
+  Caller.emitCheck(Holds, Source.Name, "", std::move(Text),
+                   Copies.lookup(Op.getPosition()));
+  // The callee orders its own checks, and a value cannot leave its region.
+  if (!isa<OperatorOp>(Op->getParentOp()))
+    Caller.State.Alive = WasAlive;
+}
+
+void Builder::OperatorCall::copy(Operation *Op) {
+  Operation *Copy = Ops.insert(Op->cloneWithoutRegions(Copies));
+  if (isa<KernelOp>(Op))
+    Caller.Stages.push_back(Copy);
+  for (auto [From, To] : llvm::zip(Op->getRegions(), Copy->getRegions())) {
+    for (Block &Source : From) {
+      OpBuilder::InsertionGuard Guard(Ops);
+      Block *Target = Ops.createBlock(&To, To.end());
+      for (BlockArgument Argument : Source.getArguments())
+        Copies.map(Argument,
+                   Target->addArgument(Argument.getType(), Argument.getLoc()));
+      copyBlock(Source);
+    }
+  }
+}
+
+void Builder::OperatorCall::copyBlock(Block &Source) {
+  for (Operation &Op : Source) {
+    // A faulty copy is never verified, so it may stay unfinished.
+    if (!Caller.admitNode())
+      return;
+    llvm::TypeSwitch<Operation *>(&Op)
+        .Case<arith::ConstantOp, TemporaryOp, MapOp, LoadOp, StoreOp, DTypeOp,
+              RngStateOp, PositionOp, CheckOp>([&](auto Known) { copy(Known); })
+        .Default([&](Operation *Other) { copy(Other); });
+  }
+}
+
+void Builder::OperatorCall::copyBody() {
+  ModuleOp Module = *Callee.Module;
+  Block *Body = (*std::next(Module.getOps<OperatorOp>().begin(),
+                            static_cast<ptrdiff_t>(VariantNumber)))
+                    .getBody();
+  const BlockArgument *Argument = Body->args_begin();
+  for (auto [Declared, Given] : llvm::zip(Callee.Params, Params))
+    Copies.map(*Argument++, encodeParam(Declared, Given.value_or(Item())));
+  for (auto [Number, Own] : llvm::enumerate(Runs)) {
+    Value Product = Ops.index(1);
+    for (const Scalar &Extent : *Own)
+      Product = Ops.fold<arith::MulIOp>(Product, Extent.IR);
+    DimensionNumbers[*Argument] = Number;
+    Copies.map(*Argument++, Product);
+  }
+  for (auto [Number, Array] : llvm::enumerate(Tensors)) {
+    TensorNumbers[*Argument] = Number;
+    Copies.map(*Argument++, Array->IR);
+  }
+  copyBlock(*Body);
+  Caller.DrawSites += Callee.DrawSites;
+  if (Callee.DrawSites > 0 && !Callee.Shardable)
+    Caller.Result.Shardable = false;
+}
+
+} // namespace opkiln::spec

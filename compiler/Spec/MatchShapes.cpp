@@ -1,0 +1,181 @@
+// Gives each dimension of a called operator a run of the caller's dimensions.
+#include "compiler/Spec/OperatorCall.h"
+
+using namespace mlir;
+
+namespace opkiln::spec {
+
+/// Finds how long each run is, from sums of those lengths.
+class Builder::OperatorCall::Lengths {
+public:
+  explicit Lengths(ArrayRef<Dimension> Dimensions) {
+    for (const Dimension &Declared : Dimensions)
+      Known.push_back(Declared.IsGroup ? std::nullopt : std::optional(1));
+  }
+
+  void addSum(ArrayRef<int32_t> Dimensions, int64_t Total) {
+    Sums.emplace_back(Dimensions, Total);
+    while (llvm::any_of(Sums, [&](const Sum &Each) { return solve(Each); })) {
+    }
+  }
+
+  /// Empty while one of the lengths is unknown.
+  std::optional<int64_t> getTotal(ArrayRef<int32_t> Dimensions) const {
+    int64_t Total = 0;
+    for (int32_t Dimension : Dimensions) {
+      if (!Known[Dimension])
+        return std::nullopt;
+      Total += *Known[Dimension];
+    }
+    return Total;
+  }
+
+private:
+  using Sum = std::pair<ArrayRef<int32_t>, int64_t>;
+
+  /// True if it has learnt a length. One that fits no sum is found later.
+  bool solve(const Sum &Given) {
+    auto [Dimensions, Left] = Given;
+    SmallVector<int32_t> Unknown;
+    for (int32_t Dimension : Dimensions) {
+      if (Known[Dimension])
+        Left -= *Known[Dimension];
+      else
+        Unknown.push_back(Dimension);
+    }
+    if (Unknown.empty() || (Left > 0 && !llvm::all_equal(Unknown)))
+      return false;
+    Known[Unknown[0]] = std::max<int64_t>(Left, 0) / std::ssize(Unknown);
+    return true;
+  }
+
+  SmallVector<std::optional<int64_t>> Known;
+  SmallVector<Sum> Sums;
+};
+
+std::string Builder::OperatorCall::describeRule(ArrayRef<int32_t> Rule) const {
+  auto Describe = [&](int32_t Number) {
+    const Dimension &Declared = Callee.Dimensions[Number];
+    return Declared.Name + (Declared.IsGroup ? "..." : "");
+  };
+  return "[" + llvm::join(llvm::map_to_vector(Rule, Describe), ", ") + "]";
+}
+
+std::string Builder::OperatorCall::describeRun(ArrayRef<Scalar> Extents) const {
+  auto Describe = [&](const Scalar &Extent) {
+    if (Extent.From.Kind == OPKILN_SUBJECT_DIMENSION)
+      return Caller.Result.Dimensions[Extent.From.Index].Name +
+             (Caller.isGroup(Extent) ? "..." : "");
+    std::optional<int64_t> Size = getConstant(Extent.IR);
+    return Size ? std::to_string(*Size) : "?";
+  };
+  return "[" + llvm::join(llvm::map_to_vector(Extents, Describe), ", ") + "]";
+}
+
+// Outputs come first, so that the maps that write them run over their extents.
+auto Builder::OperatorCall::listGivenShapes() const -> std::vector<GivenShape> {
+  std::vector<GivenShape> Shapes;
+  for (size_t Step = 0; Step < Tensors.size(); ++Step) {
+    size_t Number = (Callee.NumInputs + Step) % Tensors.size();
+    if (const Tensor *Array = Tensors[Number])
+      Shapes.push_back(
+          {Array->Name, Callee.Tensors[Number].Dimensions, Array->Extents});
+  }
+  for (auto [Declared, Given] : llvm::zip(Callee.Params, Params))
+    if (Given && Declared.Kind == OPKILN_PARAM_SHAPE)
+      Shapes.push_back(
+          {Declared.Name, Declared.Binds, std::get<Shape>(*Given).Extents});
+  return Shapes;
+}
+
+ArrayRef<int32_t> Builder::OperatorCall::getPassed(const Param &Axis,
+                                                   int64_t Position) const {
+  ArrayRef<int32_t> Rule = Callee.Tensors[Axis.Tensor].Dimensions;
+  size_t At = llvm::find(Rule, Axis.Binds) - Rule.begin();
+  return Position < 0 ? Rule.drop_front(At + 1) : Rule.take_front(At);
+}
+
+static int64_t getAxis(const Item &Given) {
+  return static_cast<int64_t>(std::get<Literal>(Given).getInteger());
+}
+
+static int64_t countPassed(int64_t Axis) { return Axis < 0 ? -Axis - 1 : Axis; }
+
+void Builder::OperatorCall::bindRun(int32_t Dimension, ArrayRef<Scalar> Extents,
+                                    StringRef Source) {
+  const std::string &Name = Callee.Dimensions[Dimension].Name;
+  if (!Callee.Dimensions[Dimension].IsGroup && Caller.isGroup(Extents[0]))
+    return fail("'" + Name + "' is one axis, but in '" + Source +
+                "' it meets the group " + describeRun(Extents));
+  std::optional<Run> &Known = Runs[Dimension];
+  if (!Known)
+    Known.emplace(Extents);
+  for (auto [First, Again] : llvm::zip(*Known, Extents)) {
+    if (First.IR == Again.IR)
+      continue;
+    Value Same =
+        Ops.apply(BinaryOp::Equal, ScalarType::Int64, First.IR, Again.IR);
+    // Groups with as many elements can still differ in their axes.
+    if (Caller.isGroup(First) || Caller.isGroup(Again) || isFalse(Same))
+      return fail("'" + Name + "' is " + describeRun(*Known) + ", but " +
+                  describeRun(Extents) + " in '" + Source + "'");
+    Caller.checkSameExtent(Same, Callee.Name, Name, First, Again);
+  }
+}
+
+void Builder::OperatorCall::bindDimensions() {
+  Lengths Solved(Callee.Dimensions);
+  for (const GivenShape &Given : listGivenShapes())
+    Solved.addSum(Given.Rule, std::ssize(Given.Extents));
+  for (auto [Declared, Given] : llvm::zip(Callee.Params, Params))
+    if (Declared.Kind == OPKILN_PARAM_AXIS)
+      Solved.addSum(getPassed(Declared, getAxis(*Given)),
+                    countPassed(getAxis(*Given)));
+  for (auto [Declared, Given] : llvm::zip(Callee.Params, Params)) {
+    const auto *Sizes = std::get_if<std::vector<int64_t>>(&Declared.Default);
+    if (!Sizes || Solved.getTotal(Declared.Binds))
+      continue;
+    Shape Default;
+    for (int64_t Size : *Sizes)
+      Default.Extents.push_back({ScalarType::Int64, Ops.index(Size)});
+    Given = Default;
+    Solved.addSum(Declared.Binds, std::ssize(*Sizes));
+  }
+
+  for (auto [Name, Rule, Extents] : listGivenShapes()) {
+    std::optional<int64_t> Total = Solved.getTotal(Rule);
+    if (Total != std::ssize(Extents))
+      return fail("'" + Name + "' has the shape " + describeRun(Extents) +
+                  (Total ? ", which does not fit " : ", which fits ") +
+                  describeRule(Rule) +
+                  (Total ? " with these arguments" : " in several ways"));
+    for (int32_t Dimension : Rule) {
+      size_t Length = Solved.getTotal(Dimension).value_or(0);
+      bindRun(Dimension, Extents.take_front(Length), Name);
+      Extents = Extents.drop_front(Length);
+    }
+  }
+  for (auto [Declared, Known] : llvm::zip(Callee.Dimensions, Runs))
+    if (!Known)
+      fail("nothing gives the dimension '" + Declared.Name + "'");
+}
+
+void Builder::OperatorCall::checkAxes() {
+  for (auto [Declared, Given] : llvm::zip(Callee.Params, Params)) {
+    if (Declared.Kind != OPKILN_PARAM_AXIS)
+      continue;
+    int64_t Axis = getAxis(*Given);
+    Run Passed;
+    for (int32_t Dimension : getPassed(Declared, Axis))
+      Passed.append(*Runs[Dimension]);
+    std::string Start = "'" + Declared.Name + "' is " + std::to_string(Axis);
+    if (std::ssize(Passed) != countPassed(Axis))
+      fail(Start + ", which does not fit the shapes");
+    for (const Scalar &Extent : Passed)
+      if (Caller.isGroup(Extent))
+        fail(Start + ", but it counts past the group " + describeRun(Extent) +
+             ", whose number of axes is known only at run time");
+  }
+}
+
+} // namespace opkiln::spec

@@ -1,0 +1,42 @@
+// Finds and loads the operators that a body calls.
+#ifndef OPKILN_COMPILER_SPEC_OPERATORS_H
+#define OPKILN_COMPILER_SPEC_OPERATORS_H
+
+#include "compiler/Spec/Ast.h"
+#include "compiler/Spec/Spec.h"
+#include "llvm/Support/FileSystem/UniqueID.h"
+
+#include <map>
+
+namespace opkiln::spec {
+
+class OperatorLoader {
+public:
+  OperatorLoader(mlir::MLIRContext &Context, ArrayRef<std::string> ImportDirs)
+      : Context(Context), ImportDirs(ImportDirs) {}
+
+  /// The operator that the file `Caller` knows by `Name`. It is null if there
+  /// is none, and after an error.
+  const Spec *find(const Identifier &Name, StringRef Caller, Diagnostics &Diag);
+
+  /// The names that `Caller` could call, for suggestions.
+  std::vector<std::string> list(StringRef Caller) const;
+
+private:
+  std::vector<std::string> getDirs(StringRef Caller) const;
+
+  mlir::MLIRContext &Context;
+  ArrayRef<std::string> ImportDirs;
+  /// An entry is empty while it loads.
+  std::map<llvm::sys::fs::UniqueID, std::optional<Spec>> Loaded;
+  std::vector<std::string> Chain;
+};
+
+/// As `loadSpec`, for a spec that may itself be called.
+llvm::Expected<Spec> load(mlir::MLIRContext &Context, StringRef Path,
+                          ArrayRef<std::string> ImportDirs,
+                          OperatorLoader &Operators);
+
+} // namespace opkiln::spec
+
+#endif // OPKILN_COMPILER_SPEC_OPERATORS_H
