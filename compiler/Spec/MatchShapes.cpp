@@ -155,9 +155,83 @@ void Builder::OperatorCall::bindDimensions() {
       Extents = Extents.drop_front(Length);
     }
   }
+  if (!Diag.failed())
+    bindSizes();
+}
+
+bool Builder::OperatorCall::solveSum(int32_t Number) {
+  const Dimension &Sum = Callee.Dimensions[Number];
+  if (!Sum.IsSum)
+    return false;
+  // These terms and the constant add up to 0.
+  std::vector<opkiln_term> Terms = Sum.Terms;
+  Terms.push_back({-1, Number});
+  auto IsUnknown = [&](const opkiln_term &Term) {
+    return !Runs[Term.dimension];
+  };
+  if (llvm::count_if(Terms, IsUnknown) != 1)
+    return false;
+  opkiln_term Unknown = *llvm::find_if(Terms, IsUnknown);
+  Value Rest = Ops.index(Sum.Constant);
+  for (auto [Factor, Known] : Terms)
+    if (Known != Unknown.dimension)
+      Rest = Ops.fold<arith::AddIOp>(
+          Ops.fold<arith::MulIOp>(Runs[Known]->front().IR, Ops.index(Factor)),
+          Rest);
+  Runs[Unknown.dimension] =
+      Run{{ScalarType::Int64, Ops.apply(BinaryOp::Divide, ScalarType::Int64,
+                                        Rest, Ops.index(-Unknown.factor))}};
+  return true;
+}
+
+void Builder::OperatorCall::bindSizes() {
+  for (auto [Declared, Given] : llvm::zip(Callee.Params, Params)) {
+    if (!Declared.givesSize())
+      continue;
+    // A group's extent is one number here.
+    Scalar Size = Caller.toShape(Caller.toScalar(*Given, "a size")).Extents[0];
+    if (Caller.isGroup(Size))
+      Size.From = {};
+    bindRun(Declared.Binds, Size, Declared.Name);
+  }
+  while (llvm::any_of(llvm::seq(static_cast<int32_t>(Runs.size())),
+                      [&](int32_t Number) { return solveSum(Number); })) {
+  }
   for (auto [Declared, Known] : llvm::zip(Callee.Dimensions, Runs))
     if (!Known)
       fail("nothing gives the dimension '" + Declared.Name + "'");
+}
+
+// The callee's code relies on what inference would have checked.
+void Builder::OperatorCall::checkSums() {
+  auto Is = [&](BinaryOp Op, Value A, Value B) {
+    return Ops.apply(Op, ScalarType::Int64, A, B);
+  };
+  for (auto [Declared, Known] : llvm::zip(Callee.Dimensions, Runs)) {
+    if (Declared.IsGroup)
+      continue;
+    const Scalar &Size = Known->front();
+    std::string Start = Callee.Name + ": the size " + Declared.Name + " is {}";
+    if (Size.From.Kind != OPKILN_SUBJECT_DIMENSION)
+      Caller.addCheck(Is(BinaryOp::GreaterEqual, Size.IR, Ops.index(0)),
+                      "extent_not_negative", Start, Size);
+    if (!Declared.IsSum)
+      continue;
+    Scalar Total{ScalarType::Int64, Ops.index(Declared.Constant)};
+    for (auto [Factor, Named] : Declared.Terms) {
+      const Scalar &Term = Runs[Named]->front();
+      int64_t Most =
+          INT64_MAX / 2 / std::ssize(Declared.Terms) / std::abs(Factor);
+      Caller.addCheck(
+          Is(BinaryOp::LessEqual, Term.IR, Ops.index(Most)), "sizes_match",
+          Callee.Name + ": the size {} is too large for " + Declared.Name,
+          Term);
+      Total.IR = Ops.fold<arith::AddIOp>(
+          Ops.fold<arith::MulIOp>(Term.IR, Ops.index(Factor)), Total.IR);
+    }
+    Caller.addCheck(Is(BinaryOp::Equal, Size.IR, Total.IR), "sizes_match",
+                    Start + ", but its terms add up to {}", {Size, Total});
+  }
 }
 
 void Builder::OperatorCall::checkAxes() {

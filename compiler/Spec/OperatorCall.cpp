@@ -335,8 +335,9 @@ Items Builder::OperatorCall::build(const Expr &Call,
   if (!Outputs.empty())
     bindOutputs(Outputs);
   for (auto Step : {&OperatorCall::bindTypes, &OperatorCall::pickVariant,
-                    &OperatorCall::bindDimensions, &OperatorCall::checkAxes,
-                    &OperatorCall::declareResults, &OperatorCall::copyBody})
+                    &OperatorCall::bindDimensions, &OperatorCall::checkSums,
+                    &OperatorCall::checkAxes, &OperatorCall::declareResults,
+                    &OperatorCall::copyBody})
     if (!Diag.failed())
       (this->*Step)();
   if (Diag.failed())

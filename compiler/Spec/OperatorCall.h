@@ -53,6 +53,10 @@ private:
   ArrayRef<int32_t> getPassed(const Param &Axis, int64_t Position) const;
   void bindDimensions();
   void bindRun(int32_t Dimension, ArrayRef<Scalar> Extents, StringRef Source);
+  void bindSizes();
+  /// True if it has learnt a size.
+  bool solveSum(int32_t Number);
+  void checkSums();
   void checkAxes();
   std::string describeRule(ArrayRef<int32_t> Rule) const;
   std::string describeRun(ArrayRef<Scalar> Extents) const;
