@@ -1,6 +1,7 @@
 // Loads and stores, with a check for each index that may be out of bounds.
 #include "compiler/Spec/Builder.h"
 
+#include "compiler/Spec/Bounds.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
@@ -27,6 +28,25 @@ bool Builder::isBelow(Value Index, Value Extent) const {
   return End == Extent || (Ceiling && getConstant(Extent) >= Ceiling);
 }
 
+Value Builder::proveInside(Value Index, Value Extent) {
+  BoundsProver Prover(Result.Dimensions,
+                      Operator.getBody()->getArguments().slice(
+                          Result.Params.size(), Result.Dimensions.size()),
+                      IndexEnds);
+  if (isBelow(Index, Extent) || Prover.isInside(Index, Extent))
+    return Ops.flag(true);
+  SmallVector<std::pair<Value, bool>> Used;
+  for (auto [Condition, Holds] : llvm::reverse(Branches))
+    if (Used.size() < 4 && Prover.assume(Condition, Holds))
+      Used.emplace_back(Condition, Holds);
+  if (Used.empty() || !Prover.isInside(Index, Extent))
+    return {};
+  Value All = Ops.flag(true);
+  for (auto [Condition, Holds] : Used)
+    All = Ops.both(All, Holds ? Condition : Ops.invert(Condition));
+  return All;
+}
+
 Tensor *Builder::evaluateIndexed(const Expr &Node) {
   llvm::SaveAndRestore Place(Ops.Place, Node.Place);
   Tensor *Array = getTensor(evaluate(Node.head()), "what is indexed");
@@ -51,10 +71,15 @@ std::optional<Builder::Access> Builder::evaluateAccess(const Expr &Node) {
     Element.Indices.push_back(
         evaluateAs(*Index, ScalarType::Int64, "an index"));
 
+  // Passes may move an access out of its branch, so it keeps the condition.
+  Value Guard = Ops.flag(true);
+  bool IsChecked = false;
   for (auto [Number, Index, Extent] :
        llvm::enumerate(Element.Indices, Array.Extents)) {
-    if (isBelow(Index, Extent.IR))
+    if (Value Premise = proveInside(Index, Extent.IR)) {
+      Guard = Guard == Premise ? Guard : Ops.both(Guard, Premise);
       continue;
+    }
     Value Inside =
         Ops.apply(BinaryOp::Less, ScalarType::UInt64, Index, Extent.IR);
     if (isTrue(Inside))
@@ -63,8 +88,12 @@ std::optional<Builder::Access> Builder::evaluateAccess(const Expr &Node) {
              "an index is {}, but dimension " + Twine(Number) + " of '" +
                  Array.Name + "' has extent {}",
              {Scalar{ScalarType::Int64, Index}, Extent});
-    Element.Guard = State.Alive;
+    IsChecked = true;
   }
+  if (IsChecked)
+    Guard = Ops.both(Guard, State.Alive);
+  if (!isTrue(Guard))
+    Element.Guard = Guard;
   return Element;
 }
 

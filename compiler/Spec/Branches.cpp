@@ -166,14 +166,20 @@ Items Builder::joinArms(Value Condition, Arm &Then, Arm &Else) {
   return std::move(Then.Values);
 }
 
+void Builder::extendIf(Value Condition, bool Holds, Arm &Side, Action Build) {
+  Branches.emplace_back(Condition, Holds);
+  extend(Side, Build);
+  Branches.pop_back();
+}
+
 Items Builder::choose(Value Condition, llvm::function_ref<Items()> IfTrue,
                       llvm::function_ref<Items()> IfFalse, bool MaySpeculate) {
   if (getConstant(Condition))
     return isTrue(Condition) ? IfTrue() : IfFalse();
   Arm Then{.State = State};
   Arm Else{.State = State};
-  extend(Then, [&] { Then.Values = IfTrue(); });
-  extend(Else, [&] { Else.Values = IfFalse(); });
+  extendIf(Condition, true, Then, [&] { Then.Values = IfTrue(); });
+  extendIf(Condition, false, Else, [&] { Else.Values = IfFalse(); });
   if (MaySpeculate && isCheap(*Then.Code) && isCheap(*Else.Code))
     for (Arm *Side : {&Then, &Else})
       Ops.getInsertionBlock()->getOperations().splice(
@@ -191,11 +197,12 @@ bool Builder::executeIf(const Stmt &Node, Action Rest) {
   // flag.
   Arm Then{.State = State};
   Arm Else{.State = State};
-  extend(Then, [&] { run(Node.Body); });
+  extendIf(Condition, true, Then, [&] { run(Node.Body); });
   bool TakesRest = isTrue(Then.State.Local.Exited);
-  extend(Else, [&] { TakesRest ? run(Node.Else, Rest) : run(Node.Else); });
+  extendIf(Condition, false, Else,
+           [&] { TakesRest ? run(Node.Else, Rest) : run(Node.Else); });
   if (!TakesRest && isTrue(Else.State.Local.Exited)) {
-    extend(Then, [&] { unlessExited(Rest); });
+    extendIf(Condition, true, Then, [&] { unlessExited(Rest); });
     TakesRest = true;
   }
   joinArms(Condition, Then, Else);

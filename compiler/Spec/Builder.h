@@ -161,6 +161,7 @@ private:
   Items choose(Value Condition, llvm::function_ref<Items()> IfTrue,
                llvm::function_ref<Items()> IfFalse, bool MaySpeculate = true);
   void extend(Arm &Side, Action Build);
+  void extendIf(Value Condition, bool Holds, Arm &Side, Action Build);
   void joinItems(Join &Joined, Items &Then, const Items &Else,
                  const Twine &Role);
   void joinResults(Join &Joined, LocalFlow &Then, const LocalFlow &Else);
@@ -212,6 +213,8 @@ private:
   void store(const Access &Element, const Item &Given);
   std::optional<int64_t> getCeiling(Value Number) const;
   bool isBelow(Value Index, Value Extent) const;
+  /// A condition that holds here and puts the index in bounds, or null.
+  Value proveInside(Value Index, Value Extent);
 
   // Draws.cpp
   Item buildDraw(StringRef Name, const Items &Arguments);
@@ -269,6 +272,8 @@ private:
   llvm::DenseMap<const Expr *, Scalar> Loaded;
   /// For the index of a map, kernel or loop: it lies in [0, this).
   llvm::DenseMap<Value, Value> IndexEnds;
+  /// The conditions of the enclosing branches, and their values here.
+  SmallVector<std::pair<Value, bool>> Branches;
   /// For the result of `min`: it is at most this.
   llvm::DenseMap<Value, int64_t> Ceilings;
 };

@@ -5,5 +5,5 @@ opkiln_component(OpkilnSpec
     Literal.cpp Loops.cpp Maps.cpp Modules.cpp Operator.cpp Params.cpp Parser.cpp
     Dimensions.cpp
     Signature.cpp Spec.cpp Statements.cpp Types.cpp
-    CopyBody.cpp MatchShapes.cpp OperatorCall.cpp Operators.cpp
+    Bounds.cpp CopyBody.cpp MatchShapes.cpp OperatorCall.cpp Operators.cpp
   LINKS OpkilnIR nlohmann_json::nlohmann_json)
