@@ -13,7 +13,7 @@ install(PROGRAMS $<TARGET_PROPERTY:opkiln_ops,OPKILN_LIBRARY> DESTINATION lib)
 install(FILES $<TARGET_PROPERTY:opkiln_ops,OPKILN_HEADER> DESTINATION include)
 
 file(GLOB test_specs CONFIGURE_DEPENDS
-  ${PROJECT_SOURCE_DIR}/test/e2e/specs/*.json)
+  ${PROJECT_SOURCE_DIR}/test/e2e/specs/*.json ${PROJECT_SOURCE_DIR}/examples/*.json)
 opkiln_add_library(opkiln_test_ops SHARED SPECS ${library_specs} ${test_specs}
   TARGETS x86-64 x86-64-v3 x86-64-v3-wide x86-64-v4 cuda:sm_80 cuda-sim
   OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

@@ -1,4 +1,4 @@
-"""Times opkiln's C call beside NumPy and PyTorch, and prints a Markdown table."""
+"""Times opkiln's C call beside NumPy, PyTorch and JAX, and prints a Markdown table."""
 
 import argparse
 import ctypes
@@ -10,15 +10,19 @@ import sys
 import time
 from pathlib import Path
 
+import jax
 import numpy as np
 import torch
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
 
+from fusions import FUSIONS
 from harness import abi, library
 from workloads import WORKLOADS
 
 ROOT = Path(__file__).resolve().parents[2]
+ROWS = WORKLOADS | FUSIONS
+PEERS = ("NumPy", "PyTorch", "JAX")
 
 
 def parse_arguments():
@@ -26,7 +30,7 @@ def parse_arguments():
     parser.add_argument("--library", type=Path, default=ROOT / "build/lib/libopkiln_test_ops.so")
     parser.add_argument("--target", help="such as x86-64-v3 (default: the best)")
     parser.add_argument("--threads", type=int, default=1, help="for opkiln and PyTorch")
-    parser.add_argument("--only", action="append", choices=WORKLOADS, help="may be repeated")
+    parser.add_argument("--only", action="append", choices=ROWS, help="may be repeated")
     parser.add_argument("--rounds", type=int, default=21)
     parser.add_argument(
         "--probe", type=Path, help='a program that prints "ROW ... X ns/element" lines'
@@ -69,16 +73,19 @@ def run_probe(program):
 
 
 def measure(operators, row, arguments):
-    work = WORKLOADS[row]()
+    work = ROWS[row]()
     calls = {("opkiln", ""): bind_checked_call(operators, work, arguments), **work.peers}
     times = median_times(calls, arguments.rounds)
-    ours, numpy, pytorch = (
-        min((t / work.out.size, method) for (who, method), t in times.items() if who == name)
-        for name in ("opkiln", "NumPy", "PyTorch")
+    ours, *peers = (
+        min(
+            ((t / work.out.size, method) for (who, method), t in times.items() if who == name),
+            default=None,
+        )
+        for name in ("opkiln", *PEERS)
     )
     cells = [row, work.title, f"{ours[0]:.3f}"]
-    cells += [f"{figure:.2f} ({method})" for figure, method in (numpy, pytorch)]
-    cells.append(f"{min(numpy, pytorch)[0] / ours[0]:.2f}x")
+    cells += [f"{best[0]:.2f} ({best[1]})" if best else "" for best in peers]
+    cells.append(f"{min(filter(None, peers))[0] / ours[0]:.2f}x")
     if arguments.probe:
         probe = run_probe(arguments.probe).get(row)
         cells += [f"{probe:.3f}", f"{ours[0] / probe:.2f}"] if probe else ["", ""]
@@ -99,13 +106,13 @@ def main():
     print(
         f"ns an element on {processor}; threads: {arguments.threads}; "
         f"target: {arguments.target or 'best'}; "
-        f"NumPy {np.__version__}, PyTorch {torch.__version__}\n"
+        f"NumPy {np.__version__}, PyTorch {torch.__version__}, JAX {jax.__version__}\n"
     )
-    headings = ["Row", "Workload", "opkiln", "NumPy", "PyTorch", "Speed-up"]
+    headings = ["Row", "Workload", "opkiln", *PEERS, "Speed-up"]
     headings += ["Probe", "opkiln / probe"] if arguments.probe else []
     print_row(headings)
     print_row(["---"] * len(headings))
-    for row in arguments.only or WORKLOADS:
+    for row in arguments.only or ROWS:
         print_row(measure(operators, row, arguments))
 
 
