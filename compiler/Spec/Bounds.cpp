@@ -23,8 +23,8 @@ auto BoundsProver::Sum::plus(const Sum &Other, WideInt Factor) const -> Sum {
   Sum Total = *this;
   Total.Constant += Factor * Other.Constant;
   for (auto [Unknown, Own] : Other.Terms)
-    if ((Total.Terms[Unknown] += Factor * Own) == 0)
-      Total.Terms.erase(Unknown);
+    Total.Terms[Unknown] += Factor * Own;
+  Total.Terms.remove_if([](const auto &Term) { return Term.second == 0; });
   return Total;
 }
 

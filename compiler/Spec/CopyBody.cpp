@@ -7,10 +7,13 @@
 using namespace mlir;
 
 namespace opkiln::spec {
+namespace {
 
-static SmallVector<Value> getValues(ArrayRef<Scalar> Extents) {
+SmallVector<Value> getValues(ArrayRef<Scalar> Extents) {
   return llvm::map_to_vector(Extents, std::mem_fn(&Scalar::IR));
 }
+
+} // namespace
 
 auto Builder::OperatorCall::getRun(Value Extent) const -> Run {
   auto Found = DimensionNumbers.find(Extent);

@@ -4,6 +4,15 @@
 using namespace mlir;
 
 namespace opkiln::spec {
+namespace {
+
+int64_t getAxis(const Item &Given) {
+  return static_cast<int64_t>(std::get<Literal>(Given).getInteger());
+}
+
+int64_t countPassed(int64_t Axis) { return Axis < 0 ? -Axis - 1 : Axis; }
+
+} // namespace
 
 /// Finds how long each run is, from sums of those lengths.
 class Builder::OperatorCall::Lengths {
@@ -94,12 +103,6 @@ ArrayRef<int32_t> Builder::OperatorCall::getPassed(const Param &Axis,
   size_t At = llvm::find(Rule, Axis.Binds) - Rule.begin();
   return Position < 0 ? Rule.drop_front(At + 1) : Rule.take_front(At);
 }
-
-static int64_t getAxis(const Item &Given) {
-  return static_cast<int64_t>(std::get<Literal>(Given).getInteger());
-}
-
-static int64_t countPassed(int64_t Axis) { return Axis < 0 ? -Axis - 1 : Axis; }
 
 void Builder::OperatorCall::bindRun(int32_t Dimension, ArrayRef<Scalar> Extents,
                                     StringRef Source) {
