@@ -1,5 +1,6 @@
 #include "compiler/Spec/Operators.h"
 
+#include "compiler/Spec/Forms.h"
 #include "compiler/Spec/Limits.h"
 #include "compiler/Spec/Modules.h"
 #include "llvm/Support/FileSystem.h"
@@ -25,8 +26,12 @@ const Spec *OperatorLoader::find(const Identifier &Name, StringRef Caller,
                                  Diagnostics &Diag) {
   std::optional<std::string> Path =
       findFile(getDirs(Caller), Name.Text + Extension);
+  bool IsForm = !Path;
+  if (IsForm)
+    Path = findFile(getDirs(Caller), getBaseName(Name.Text) + Extension);
   if (!Path)
     return nullptr;
+  std::string Only = IsForm ? Name.Text : "";
   sys::fs::UniqueID File{};
   if (std::error_code Problem = sys::fs::getUniqueID(*Path, File))
     Diag.error(Name.Place, "cannot read '" + *Path + "': " + Problem.message());
@@ -36,13 +41,14 @@ const Spec *OperatorLoader::find(const Identifier &Name, StringRef Caller,
   if (Diag.failed())
     return nullptr;
 
-  auto [Entry, IsNew] = Loaded.try_emplace(File);
+  auto [Entry, IsNew] = Loaded.try_emplace({File, Only});
   std::optional<Spec> &Callee = Entry->second;
   if (IsNew) {
     Chain.push_back(Name.Text);
-    if (Error Problem =
-            load(Context, *Path, ImportDirs, *this).moveInto(Callee))
-      Diag.errorInCallee(Name.Place, toString(std::move(Problem)));
+    if (auto Specs = load(Context, *Path, ImportDirs, *this, Only))
+      Callee = std::move(Specs->front());
+    else
+      Diag.errorInCallee(Name.Place, toString(Specs.takeError()));
     Chain.pop_back();
   } else if (!Callee) {
     Diag.error(Name.Place, "operators cannot recurse: " + join(Chain, " -> ") +

@@ -28,14 +28,17 @@ private:
   mlir::MLIRContext &Context;
   ArrayRef<std::string> ImportDirs;
   /// An entry is empty while it loads.
-  std::map<llvm::sys::fs::UniqueID, std::optional<Spec>> Loaded;
+  std::map<std::pair<llvm::sys::fs::UniqueID, std::string>, std::optional<Spec>>
+      Loaded;
   std::vector<std::string> Chain;
 };
 
-/// As `loadSpec`, for a spec that may itself be called.
-llvm::Expected<Spec> load(mlir::MLIRContext &Context, StringRef Path,
-                          ArrayRef<std::string> ImportDirs,
-                          OperatorLoader &Operators);
+/// As `loadSpecs`, for a spec that may itself be called.
+llvm::Expected<std::vector<Spec>> load(mlir::MLIRContext &Context,
+                                       StringRef Path,
+                                       ArrayRef<std::string> ImportDirs,
+                                       OperatorLoader &Operators,
+                                       StringRef Only);
 
 } // namespace opkiln::spec
 

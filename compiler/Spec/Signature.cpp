@@ -65,7 +65,9 @@ void SignatureReader::addTypeVariable(const TypeVariable &Variable, bool IsAny,
   SmallVector<ScalarType> Offered;
   if (Compute && IsAny)
     Diag.error(Compute->KeyPlace, "an \"any\" variable has no compute types");
-  if (Compute && expect(*Compute, Json::Kind::List))
+  bool Rounds = Compute && Compute->Is == Json::Kind::String &&
+                Compute->text() == "float64";
+  if (Compute && !Rounds && expect(*Compute, Json::Kind::List))
     for (const Json &Member : Compute->Children) {
       if (std::optional<ScalarType> Type = parseScalarType(getString(Member)))
         Offered.push_back(*Type);
@@ -83,7 +85,9 @@ void SignatureReader::addTypeVariable(const TypeVariable &Variable, bool IsAny,
         IsAny ? getOpaqueType(DType) : getDefaultComputeType(DType);
     const auto *First = find_if(
         Offered, [&](ScalarType Offer) { return holdsExactly(Offer, DType); });
-    if (First != Offered.end())
+    if (Rounds)
+      Type = ScalarType::Float64;
+    else if (First != Offered.end())
       Type = *First;
     else if (Compute)
       Diag.error(Compute->Place, "no compute type of '" + Variable.Name +

@@ -1,6 +1,7 @@
 #include "compiler/Spec/Spec.h"
 
 #include "compiler/Spec/Builder.h"
+#include "compiler/Spec/Forms.h"
 #include "compiler/Spec/Parser.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -84,29 +85,31 @@ Error verifyModule(mlir::ModuleOp Module) {
   return Error::success();
 }
 
-} // namespace
-
-Expected<Spec> load(mlir::MLIRContext &Context, StringRef Path,
-                    ArrayRef<std::string> ImportDirs,
-                    OperatorLoader &Operators) {
-  Diagnostics Diag;
+/// The operators of a file; check `Diag` first.
+std::vector<Form> readForms(StringRef Path, Diagnostics &Diag) {
   std::optional<StringRef> Text = Diag.open(Path);
   if (!Text)
-    return Diag.takeError();
+    return {};
   Json Root = parseJson(*Text, Diag);
   JsonReader Reader(Diag);
   Reader.expectKeys(Root, {"name", "summary", "doc", "imports", "types",
                            "inputs", "outputs", "params", "requires", "body",
-                           "examples", "$schema"});
-  if (Diag.failed())
-    return Diag.takeError();
+                           "examples", "forms", "$schema"});
+  return listForms(Root, Reader);
+}
 
+Expected<Spec> build(mlir::MLIRContext &Context, StringRef Path,
+                     const Form &Source, ArrayRef<std::string> ImportDirs,
+                     OperatorLoader &Operators, Diagnostics &Diag) {
+  const Json &Root = Source.Root;
+  JsonReader Reader(Diag);
   Spec Result;
   readDescription(Root, Reader, Result);
   SignatureReader Signature(Result, Diag);
   std::vector<Variant> Variants = Signature.read(Root);
   SyntaxArena Arena;
   Program Code = readProgram(Root, Reader, Arena);
+  moveSetUpIntoMap(Source, Code.Requires, Code.Body, Arena, Diag);
   readExamples(Root, Reader, Result);
   ModuleLoader Loader(ImportDirs, Arena, Diag);
   Code.Home.Path = Path;
@@ -136,14 +139,50 @@ Expected<Spec> load(mlir::MLIRContext &Context, StringRef Path,
   return Result;
 }
 
+} // namespace
+
+Expected<std::vector<Spec>> load(mlir::MLIRContext &Context, StringRef Path,
+                                 ArrayRef<std::string> ImportDirs,
+                                 OperatorLoader &Operators, StringRef Only) {
+  Diagnostics Diag;
+  std::vector<Form> Forms = readForms(Path, Diag);
+  if (Diag.failed())
+    return Diag.takeError();
+  std::vector<Spec> Specs;
+  for (const Form &Each : Forms)
+    if (Only.empty() || Each.Name == Only)
+      if (Error Problem =
+              build(Context, Path, Each, ImportDirs, Operators, Diag)
+                  .moveInto(Specs.emplace_back()))
+        return Problem;
+  if (!Specs.empty())
+    return Specs;
+  Diag.error(Forms.front().Root.find("name")->Place,
+             "this file has no operator '" + Only + "'; choose from " +
+                 join(map_to_vector(Forms, std::mem_fn(&Form::Name)), ", "));
+  return Diag.takeError();
+}
+
 } // namespace spec
 
-Expected<Spec> loadSpec(mlir::MLIRContext &Context, StringRef Path,
-                        ArrayRef<std::string> ImportDirs) {
+Expected<std::vector<std::string>> listOperators(StringRef Path) {
+  spec::Diagnostics Diag;
+  std::vector<std::string> Names;
+  for (const spec::Form &Each : spec::readForms(Path, Diag))
+    Names.push_back(Each.Name);
+  if (Diag.failed())
+    return Diag.takeError();
+  return Names;
+}
+
+Expected<std::vector<Spec>> loadSpecs(mlir::MLIRContext &Context,
+                                      StringRef Path,
+                                      ArrayRef<std::string> ImportDirs,
+                                      StringRef Only) {
   Context.loadDialect<OpkilnDialect, mlir::arith::ArithDialect,
                       mlir::math::MathDialect, mlir::scf::SCFDialect>();
   spec::OperatorLoader Operators(Context, ImportDirs);
-  return spec::load(Context, Path, ImportDirs, Operators);
+  return spec::load(Context, Path, ImportDirs, Operators, Only);
 }
 
 } // namespace opkiln

@@ -99,9 +99,14 @@ struct Spec {
 
 /// Reads and checks a spec. Modules and operators are looked for beside the
 /// file that names them, then in `ImportDirs`. An error's text is a whole
-/// diagnostic, with its place, source line and caret.
-llvm::Expected<Spec> loadSpec(mlir::MLIRContext &Context, llvm::StringRef Path,
-                              llvm::ArrayRef<std::string> ImportDirs);
+/// diagnostic, with its place, source line and caret. The result is each
+/// operator that the file yields, or `Only` that of one name.
+llvm::Expected<std::vector<Spec>>
+loadSpecs(mlir::MLIRContext &Context, llvm::StringRef Path,
+          llvm::ArrayRef<std::string> ImportDirs, llvm::StringRef Only = {});
+
+/// The names of the operators that a file yields. It checks little else.
+llvm::Expected<std::vector<std::string>> listOperators(llvm::StringRef Path);
 
 } // namespace opkiln
 

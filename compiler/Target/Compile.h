@@ -38,7 +38,7 @@ struct TargetCode {
   std::string SimImage;
 };
 
-/// Registers all that `loadSpec` and the pipelines need.
+/// Registers all that `loadSpecs` and the pipelines need.
 void registerDialects(mlir::DialectRegistry &Registry);
 
 /// Leaves `Variants` unchanged, and may run on several threads at once. Every

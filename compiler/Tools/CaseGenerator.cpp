@@ -198,7 +198,7 @@ ParamValue CaseGenerator::chooseScalar(size_t Index) {
   return oneIn(16) ? pick(ExtremeReals) : pick(Reals);
 }
 
-void CaseGenerator::fill(size_t Index, Call &Case) {
+void CaseGenerator::fill(size_t Index, Call &Case, const Call *Lender) {
   HostTensor &Tensor = Case.Tensors[Index];
   // An index below the size of some axis is often in range.
   std::vector<int64_t> Bounds = {1, 2};
@@ -225,14 +225,17 @@ void CaseGenerator::fill(size_t Index, Call &Case) {
       return IsFloat ? Scalar(pick(ExtremeReals)) : pick(ExtremeIntegers);
     return below(Bound);
   };
+  const HostTensor *Repeated = Lender ? &Lender->Tensors[Index] : nullptr;
   for (int64_t Element = 0; Element < Tensor.getCount(); ++Element) {
-    Scalar Value = Draw();
+    Scalar Value = Repeated && Repeated->getCount() > 0
+                       ? Repeated->load(Element % Repeated->getCount())
+                       : Draw();
     Tensor.store(Element, fitsIn(Value, Tensor.getDType()) ? Value : below(2));
   }
 }
 
 void CaseGenerator::redraw(Call &Case) {
-  // Scalars may constrain each other, and an example's go together.
+  // Arguments may constrain each other, and an example's go together.
   const Call *Lender = !Examples.empty() && oneIn(6)
                            ? &Examples[below(Examples.size())]
                            : nullptr;
@@ -240,7 +243,7 @@ void CaseGenerator::redraw(Call &Case) {
     if (P.Binds < 0)
       Case.Params[Index] = Lender ? Lender->Params[Index] : chooseScalar(Index);
   for (size_t Index = 0; Index < Operator.NumInputs; ++Index)
-    fill(Index, Case);
+    fill(Index, Case, Lender);
 }
 
 } // namespace opkiln

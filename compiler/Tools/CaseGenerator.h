@@ -40,7 +40,7 @@ private:
                                           const Shape &Sizes, bool IsInput);
   void chooseShard(Call &Case);
   ParamValue chooseScalar(size_t Index);
-  void fill(size_t Index, Call &Case);
+  void fill(size_t Index, Call &Case, const Call *Lender);
 
   const Spec &Operator;
   llvm::ArrayRef<Call> Examples;

@@ -28,19 +28,30 @@ mlir::MLIRContext &getContext() {
   return *Context;
 }
 
-Expected<std::string> findSpec(StringRef Name) {
+struct Selection {
+  std::string Path;
+  /// Empty for all.
+  std::string Operator;
+};
+
+Expected<Selection> findSpec(StringRef Name) {
   if (Name.empty())
     return createStringError(NoSpec);
+  if (auto [Path, Operator] = Name.rsplit(':');
+      !Operator.empty() && toIdentifier(Operator) == Operator &&
+      !sys::fs::exists(Name))
+    return Selection{Path.str(), Operator.str()};
   if (toIdentifier(Name) != Name)
-    return Name.str();
-  std::vector<std::string> Library = listLibrary();
-  if (is_contained(Library, Name))
-    return getInstalledPath(LibraryDir + "/" + Name + ".json");
+    return Selection{Name.str()};
+  std::map<std::string, std::string> Library = listLibrary();
+  if (auto Found = Library.find(Name.str()); Found != Library.end())
+    return Selection{Found->second, Found->first};
   if (sys::fs::is_regular_file(Name))
-    return Name.str();
-  std::string Hint = sys::fs::is_regular_file(Name + ".json")
-                         ? ("; did you mean '" + Name + ".json'?").str()
-                         : suggest(Name, Library, "operators");
+    return Selection{Name.str()};
+  std::string Hint =
+      sys::fs::is_regular_file(Name + ".json")
+          ? ("; did you mean '" + Name + ".json'?").str()
+          : suggest(Name, to_vector(make_first_range(Library)), "operators");
   return createStringError(
       "'" + Name + "' is neither a file nor an operator of the library" + Hint);
 }
@@ -58,18 +69,22 @@ std::string getRuntimePath() {
   return getInstalledPath("lib/libopkiln_runtime.a");
 }
 
-std::vector<std::string> listLibrary() {
-  std::vector<std::string> Names;
+std::map<std::string, std::string> listLibrary() {
+  std::map<std::string, std::string> Files;
   std::error_code Failure;
   for (sys::fs::directory_iterator Entry(getInstalledPath(LibraryDir), Failure),
        End;
        Entry != End && !Failure; Entry.increment(Failure)) {
     StringRef Name = sys::path::filename(Entry->path());
     if (Name.consume_back(".json") && Name != "schema")
-      Names.push_back(Name.str());
+      // A broken file keeps its own name, so that loading it says what is
+      // wrong.
+      for (const std::string &Operator :
+           expectedToOptional(listOperators(Entry->path()))
+               .value_or(std::vector{Name.str()}))
+        Files.emplace(Operator, Entry->path());
   }
-  sort(Names);
-  return Names;
+  return Files;
 }
 
 SpecLoader::SpecLoader(cl::SubCommand &Owner)
@@ -77,26 +92,37 @@ SpecLoader::SpecLoader(cl::SubCommand &Owner)
                  cl::desc("Also look for modules and called operators here"),
                  cl::sub(Owner)) {}
 
-Expected<Spec> SpecLoader::load(StringRef Name) {
-  Expected<std::string> Path = findSpec(Name);
-  if (!Path)
-    return Path.takeError();
+Expected<std::vector<Spec>> SpecLoader::loadNamed(StringRef Name) {
+  Expected<Selection> Found = findSpec(Name);
+  if (!Found)
+    return Found.takeError();
   std::vector<std::string> Dirs = ImportDirs;
   Dirs.push_back(getInstalledPath(LibraryDir + "/lib"));
   Dirs.push_back(getInstalledPath(LibraryDir));
-  Expected<Spec> Loaded = loadSpec(getContext(), *Path, Dirs);
+  Expected<std::vector<Spec>> Loaded =
+      loadSpecs(getContext(), Found->Path, Dirs, Found->Operator);
   if (!Loaded)
     return make_error<Diagnostic>(toString(Loaded.takeError()));
   return Loaded;
+}
+
+Expected<Spec> SpecLoader::load(StringRef Name) {
+  Expected<std::vector<Spec>> Loaded = loadNamed(Name);
+  if (!Loaded)
+    return Loaded.takeError();
+  return std::move(Loaded->front());
 }
 
 Expected<std::vector<Spec>> SpecLoader::loadAll(ArrayRef<std::string> Names) {
   if (Names.empty())
     return createStringError(NoSpec);
   std::vector<Spec> Specs;
-  for (const std::string &Name : Names)
-    if (Error E = load(Name).moveInto(Specs.emplace_back()))
-      return E;
+  for (const std::string &Name : Names) {
+    Expected<std::vector<Spec>> Loaded = loadNamed(Name);
+    if (!Loaded)
+      return Loaded.takeError();
+    std::ranges::move(*Loaded, std::back_inserter(Specs));
+  }
   return Specs;
 }
 

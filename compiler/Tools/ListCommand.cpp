@@ -14,7 +14,8 @@ Command List("list", "List the operators of the library", runList);
 SpecLoader Loader(List);
 
 Error runList() {
-  std::vector<std::string> Names = listLibrary();
+  std::map<std::string, std::string> Library = listLibrary();
+  auto Names = to_vector(make_first_range(Library));
   if (Names.empty())
     return createStringError("there are no specs under " +
                              getInstalledPath("share"));

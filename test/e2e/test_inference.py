@@ -92,3 +92,81 @@ def test_bad_call_changes_nothing(backend, name, inputs, out, params, status, me
     assert error.value.status == abi.Status[status]
     assert (owner_of(out) == FILLER).all()
     assert (rng.seed, rng.offset) == (1, 2)
+
+
+PAIRED = ["sample_uniform", "sample_normal", "sample_gamma", "sample_randint"]
+
+
+def infer_shapes(operator, shapes, params):
+    status, types = operator.infer([Type(None, s) for s in shapes], params, abi.INFER_SHAPES)
+    assert all(t.dtype is None for t in types)
+    return status, [t.shape for t in types]
+
+
+@pytest.mark.parametrize("name", PAIRED)
+@pytest.mark.parametrize(
+    ("shape", "known", "status", "inputs", "out"),
+    [
+        ((4, 5), [(2, 3), (2, 3), None], OK, (2, 3), (2, 3, 4, 5)),
+        ((4,), [(2, None), (None, 3), None], OK, (2, 3), (2, 3, 4)),
+        ((4,), [None, None, (2, 3, 4)], OK, (2, 3), (2, 3, 4)),
+        ((4,), [(2, None), None, None], INCOMPLETE, (2, None), (2, None, 4)),
+        ((4,), [None, None, (4,)], OK, (), (4,)),
+        ((2,), [(0, 3), None, None], OK, (0, 3), (0, 3, 2)),
+    ],
+)
+def test_sample_shapes(operators, name, shape, known, status, inputs, out):
+    result = infer_shapes(operators[name], known, {"shape": shape})
+    assert result == (status, [inputs, inputs, out])
+
+
+@pytest.mark.parametrize("name", PAIRED)
+@pytest.mark.parametrize(
+    ("params", "known"),
+    [
+        ({}, [(2, 3), (2, 4), None]),
+        ({}, [(2, 3), (1, 3), None]),
+        ({"shape": (-1,)}, [None, None, None]),
+        ({"shape": (4,)}, [(2,), None, (2, 5)]),
+        ({"shape": (4,)}, [(2,), None, (3, 4)]),
+    ],
+)
+def test_sample_shape_conflicts(operators, name, params, known):
+    with pytest.raises(CallError, match=f"^{name}: conflict: ") as error:
+        infer_shapes(operators[name], known, params)
+    assert error.value.status == abi.Status.SHAPE
+
+
+@pytest.mark.parametrize(
+    ("params", "known", "status", "refined"),
+    [
+        ({}, ["float64", None, None], OK, ["float64", "float64", "float32"]),
+        ({"dtype": "float16"}, [None, None, None], INCOMPLETE, [None, None, "float16"]),
+        ({}, ["int32", "int32", "float64"], OK, ["int32", "int32", "float64"]),
+    ],
+)
+def test_sample_dtypes(operators, params, known, status, refined):
+    flags = abi.INFER_ALL & ~abi.INFER_SHAPES
+    result = operators["sample_normal"].infer([Type(dtype) for dtype in known], params, flags)
+    assert result == (status, [Type(dtype) for dtype in refined])
+
+
+@pytest.mark.parametrize(
+    ("name", "params", "known", "message"),
+    [
+        ("sample_normal", {}, ["float32", "float64"], "'sigma' is float64, but 'mu' is float32"),
+        ("sample_normal", {"dtype": "float32"}, ["int32", None, "float64"], "'out'.*'dtype'"),
+        ("sample_normal", {}, ["int32", None, "int32"], "'out' is int32"),
+        ("random_normal_like", {}, ["int32"], "'data' is int32"),
+    ],
+)
+def test_form_dtype_conflicts(operators, name, params, known, message):
+    with pytest.raises(CallError, match=f"^{name}: conflict: {message}") as error:
+        operators[name].infer([Type(dtype) for dtype in known], params)
+    assert error.value.status == abi.Status.DTYPE
+
+
+@pytest.mark.parametrize("law", ["uniform", "normal", "gamma", "exponential"])
+def test_like_shapes(operators, law):
+    result = infer_shapes(operators[f"random_{law}_like"], [(2, None), (None, 3)], {})
+    assert result == (OK, [(2, 3), (2, 3)])

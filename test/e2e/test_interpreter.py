@@ -87,6 +87,6 @@ def test_examples_and_generated_inputs(opkiln, name):
 
 def test_operator_reference_is_current(opkiln, tmp_path):
     """To refresh it: opkiln compile NAME... --emit docs -o docs/operators.md, names sorted."""
-    names = [name for name, path in SPECS.items() if path.parent == LIBRARY]
-    opkiln("compile", *(SPECS[name] for name in names), "--emit", "docs", "-o", tmp_path / "page")
+    names = [line.split()[0] for line in opkiln("list").splitlines()]
+    opkiln("compile", *names, "--emit", "docs", "-o", tmp_path / "page")
     assert (tmp_path / "page").read_text() == (LIBRARY.parent / "docs/operators.md").read_text()

@@ -55,7 +55,9 @@ def _make_key(specs: list[Path], import_dirs: list[Path], targets: list[str]) ->
     # Every module within reach counts, since a new one can hide one that was imported before.
     folders = [*(spec.parent for spec in specs), *import_dirs]
     modules = [_hash_files(_list(folder, "*.okl")) for folder in folders]
-    everything = (_identify_compiler(), _hash_files(specs), modules, targets)
+    files = [spec for spec in specs if spec.is_absolute() or spec.is_file()]
+    names = [spec.name for spec in specs if not spec.is_absolute()]
+    everything = (_identify_compiler(), _hash_files(files), names, modules, targets)
     return hashlib.sha256(ascii(everything).encode()).hexdigest()
 
 
@@ -66,10 +68,9 @@ def _find_cache() -> Path:
 
 
 def _find_spec(spec: StrPath) -> Path:
-    in_library = _LIBRARY_SPECS / f"{spec}.json"
-    if isinstance(spec, str) and spec.isidentifier() and in_library.is_file():
-        return in_library
-    return Path(spec).absolute()
+    """A bare name stays one, and the compiler looks for it in its library."""
+    is_name = isinstance(spec, str) and spec.isidentifier()
+    return Path(spec) if is_name else Path(spec).absolute()
 
 
 def _compile_to(library: Path, specs: list[Path], dirs: list[Path], targets: list[str]) -> None:

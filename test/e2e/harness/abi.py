@@ -6,7 +6,7 @@ import enum
 ABI_VERSION = 1
 MAX_RANK = 16
 UNKNOWN = -1
-INFER_ALL = 7
+INFER_SHAPES, INFER_DTYPES, INFER_ALL = 1, 2, 7
 WORKSPACE_ALIGNMENT = 64
 DL_CPU, DL_CUDA = 1, 2
 
@@ -80,6 +80,25 @@ Param = struct(
     choices=c.POINTER(c.c_char_p),
     binds=c.c_int32,
     tensor=c.c_int32,
+)
+TypeVariable = struct("TypeVariable", name=c.c_char_p, allowed=c.c_uint32, fallback=c.c_int)
+Term = struct("Term", factor=c.c_int64, dimension=c.c_int32)
+Dimension = struct(
+    "Dimension",
+    name=c.c_char_p,
+    is_group=c.c_bool,
+    is_sum=c.c_bool,
+    num_terms=c.c_int32,
+    terms=c.POINTER(Term),
+    constant=c.c_int64,
+)
+Tensor = struct(
+    "Tensor",
+    name=c.c_char_p,
+    doc=c.c_char_p,
+    type_variable=c.c_int32,
+    num_dimensions=c.c_int32,
+    dimensions=c.POINTER(c.c_int32),
 )
 Operator = struct(
     "Operator",

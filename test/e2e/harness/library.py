@@ -87,14 +87,14 @@ class Operator:
         ]
         return (abi.Value * len(values))(*values)
 
-    def infer(self, types, params):
+    def infer(self, types, params, flags=abi.INFER_ALL):
         """Returns the status and the refined types. Tensors left out are unknown."""
         count = self.descriptor.num_inputs + self.descriptor.num_outputs
         types = [*types, *[Type()] * (count - len(types))]
         packed = (abi.Type * count)(*(t.pack() for t in types))
         context = new_context()
         status = self.descriptor.infer(
-            self.address, c.byref(context), packed, self.pack_params(params), abi.INFER_ALL
+            self.address, c.byref(context), packed, self.pack_params(params), flags
         )
         raise_on_error(status, context)
         return status, [Type.unpack(t) for t in packed]

@@ -1,0 +1,112 @@
+// The code of `sample_X`, in which each row of the output has its own
+// parameters.
+#include "compiler/Spec/Forms.h"
+
+#include "compiler/Spec/Parser.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace opkiln::spec {
+namespace {
+
+constexpr StringLiteral RowIndex = "batch_index";
+
+/// Writes a rule with the names of the inputs. False if it names none.
+bool renameParams(std::string &Rule, ArrayRef<Form::Lifted> Inputs) {
+  auto IsInWord = [](char C) { return isAlnum(C) || C == '_'; };
+  std::string Renamed;
+  bool NamesAny = false;
+  for (StringRef Rest = Rule; !Rest.empty();) {
+    StringRef Word =
+        IsInWord(Rest.front()) ? Rest.take_while(IsInWord) : Rest.take_front();
+    Rest = Rest.drop_front(Word.size());
+    const auto *Found =
+        find_if(Inputs, [&](const Form::Lifted &L) { return L.Param == Word; });
+    NamesAny |= Found != Inputs.end();
+    Renamed += Found != Inputs.end() ? Found->Input.Text : Word.str();
+  }
+  Rule = std::move(Renamed);
+  return NamesAny;
+}
+
+Statements parseAt(SMLoc Place, const std::string &Code, SyntaxArena &Arena,
+                   Diagnostics &Diag) {
+  SourceText Source{Code, std::vector(Code.size() + 1, Place)};
+  return Parser(Source, Arena, Diag).parseBody();
+}
+
+const Stmt *makeRequire(Constraint Required, SyntaxArena &Arena) {
+  SMLoc Place = Required.Name.Place;
+  return &Arena.Stmts.emplace_back(Stmt{.Is = Stmt::Kind::Require,
+                                        .Place = Place,
+                                        .Required = std::move(Required)});
+}
+
+/// Gives each parameter its row's element, which must be finite as a scalar
+/// must.
+Statements loadParams(ArrayRef<Form::Lifted> Inputs, SyntaxArena &Arena,
+                      Diagnostics &Diag) {
+  // One `let`, since a parameter may have the name of another's input.
+  SmallVector<std::string> Names, Elements;
+  for (const Form::Lifted &Each : Inputs) {
+    Names.push_back(Each.Param);
+    Elements.push_back(formatv("{0}[{1}]", Each.Input.Text, RowIndex));
+  }
+  Statements Code = parseAt(
+      Inputs.front().Input.Place,
+      "let " + join(Names, ", ") + " = " + join(Elements, ", "), Arena, Diag);
+  for (const auto &[Param, Input, IsFloat] : Inputs) {
+    if (!IsFloat)
+      continue;
+    Statements Parsed =
+        parseAt(Input.Place,
+                formatv("require finite_{0}: {1} * 0 == 0", Input.Text, Param),
+                Arena, Diag);
+    if (Diag.failed())
+      break;
+    Constraint Finite = Parsed.front()->Required;
+    Finite.Rule = Input.Text + " is finite";
+    Finite.Message = {"{" + Param + "}, but it must be finite", Input.Place};
+    Code.push_back(makeRequire(std::move(Finite), Arena));
+  }
+  return Code;
+}
+
+} // namespace
+
+void moveSetUpIntoMap(const Form &Derived, std::vector<Constraint> &Requires,
+                      Statements &Body, SyntaxArena &Arena, Diagnostics &Diag) {
+  if (Derived.Inputs.empty() || Diag.failed())
+    return;
+  if (Body.empty() || Body.back()->Is != Stmt::Kind::Assign ||
+      Body.back()->Targets[0]->Is != Expr::Kind::Index)
+    return Diag.error(Derived.Root.find("body")->KeyPlace,
+                      "for the form \"sample\", the last statement must be the "
+                      "map that writes the output");
+  const Stmt &Last = *Body.back();
+  Stmt &Map = Arena.Stmts.emplace_back(Last);
+  Expr &Target = Arena.Exprs.emplace_back(*Last.Targets[0]);
+  Target.Operands.insert(Target.Operands.begin() + 1,
+                         &Arena.Exprs.emplace_back(Expr{
+                             Expr::Kind::Name, Last.Place, RowIndex.str()}));
+  Map.Targets[0] = &Target;
+  Map.Values.clear();
+
+  Map.Body = loadParams(Derived.Inputs, Arena, Diag);
+  for (Constraint &Required : std::exchange(Requires, {})) {
+    if (renameParams(Required.Rule, Derived.Inputs))
+      Map.Body.push_back(makeRequire(std::move(Required), Arena));
+    else
+      Requires.push_back(std::move(Required));
+  }
+  append_range(Map.Body, drop_end(Body));
+  append_range(Map.Body, Last.Body);
+  if (!Last.Values.empty())
+    Map.Body.push_back(&Arena.Stmts.emplace_back(Stmt{
+        .Is = Stmt::Kind::Return, .Place = Last.Place, .Values = Last.Values}));
+  Body = {&Map};
+}
+
+} // namespace opkiln::spec
