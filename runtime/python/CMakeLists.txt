@@ -18,6 +18,7 @@ nanobind_add_module(opkiln_binding NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN opki
   binding/Call.cpp
   binding/Descriptors.cpp
   binding/Executor.cpp
+  binding/Infer.cpp
   binding/Kind.cpp
   binding/Memory.cpp
   binding/Module.cpp

@@ -1,6 +1,7 @@
 // opkiln._core. Its Python signatures are in opkiln/_core.pyi.
 #include "Descriptors.h"
 #include "Executor.h"
+#include "Infer.h"
 #include "Kind.h"
 #include "NumPy.h"
 #include "Operator.h"
@@ -61,6 +62,7 @@ void bindModule(nb::module_ &Module) {
   nb::set_leak_warnings(false);
   importNumPy();
   bindDescriptors(Module);
+  bindInfer(Module);
   bindRng(Module);
 
   nb::list DTypes;

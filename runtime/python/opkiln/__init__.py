@@ -8,6 +8,7 @@ array([30, 10])
 from . import _core, ops
 from ._compiler import compile
 from ._errors import CompileError, DeviceError
+from ._infer import Type, infer
 from ._library import Library, load
 from ._rng import Rng, seed
 from ._stubs import stubs
@@ -20,8 +21,10 @@ __all__ = [
     "DeviceError",
     "Library",
     "Rng",
+    "Type",
     "compile",
     "get_num_threads",
+    "infer",
     "load",
     "ops",
     "seed",

@@ -54,6 +54,13 @@ class RngState:
     def _claim(self, count: int, /) -> tuple[int, int]: ...
 
 def load_library(path: bytes, /) -> list[Description]: ...
+def infer(
+    description: Description,
+    types: Sequence[tuple[int, Sequence[int] | None]],
+    params: dict[int, object],
+    flags: int,
+    /,
+) -> list[tuple[int, list[int] | None]]: ...
 def allocate(
     shape: Sequence[int], dtype: int, device: int | None, contents: bytes | None = None
 ) -> object: ...
