@@ -21,6 +21,7 @@ add_library(opkiln_runtime STATIC
   src/solver.c
   src/thread_pool.c
   src/tiles.c
+  src/unify_broadcasts.c
   src/unify_dtypes.c
   src/unify_shapes.c
   src/unify_sums.c)

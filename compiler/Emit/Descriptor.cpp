@@ -16,6 +16,7 @@ Constant *addTensors(ConstantPool &Pool, ArrayRef<TensorDecl> Tensors) {
     Rows.point(Row.name, Pool.addString(Tensor.Name));
     Rows.point(Row.doc, Pool.addString(Tensor.Doc));
     Row.type_variable = Tensor.TypeVariable;
+    Row.broadcasts = Tensor.Broadcasts;
     Row.num_dimensions = Tensor.Dimensions.size();
     Rows.point(Row.dimensions, Pool.addArray(Tensor.Dimensions));
   }

@@ -18,6 +18,8 @@ void addParamRules(ImplicitLocOpBuilder &Builder, const Spec &Operator) {
       UnifyDTypeParamOp::create(Builder, Index, P.Binds);
     if (P.Kind == OPKILN_PARAM_SHAPE)
       UnifyShapeParamOp::create(Builder, Index, P.Binds);
+    if (P.keepsAxis())
+      UnifyKeepParamOp::create(Builder, Index, P.Binds);
     if (P.givesSize())
       UnifySizeParamOp::create(Builder, Index, P.Binds);
   }
@@ -31,11 +33,12 @@ void addParamRules(ImplicitLocOpBuilder &Builder, const Spec &Operator) {
 }
 
 /// A shape can be split only when at most one of its groups has an unknown
-/// rank, so such tensors go first. Otherwise the order is the call's.
+/// rank, so such tensors go first, and those that broadcast last. Otherwise the
+/// order is the call's.
 SmallVector<unsigned> orderTensors(const Spec &Operator) {
   llvm::BitVector Known(Operator.Dimensions.size());
   for (const Param &P : Operator.Params) {
-    if (P.Kind == OPKILN_PARAM_SHAPE)
+    if (P.Kind == OPKILN_PARAM_SHAPE || P.keepsAxis())
       Known.set(P.Binds);
     // An axis splits its tensor's shape around itself.
     if (P.Kind == OPKILN_PARAM_AXIS)
@@ -43,7 +46,8 @@ SmallVector<unsigned> orderTensors(const Spec &Operator) {
         Known.set(D);
   }
   auto CanSplit = [&](unsigned Tensor) {
-    return llvm::count_if(Operator.Tensors[Tensor].Dimensions, [&](int32_t D) {
+    return !Operator.Tensors[Tensor].Broadcasts &&
+           llvm::count_if(Operator.Tensors[Tensor].Dimensions, [&](int32_t D) {
              return Operator.Dimensions[D].IsGroup && !Known[D];
            }) <= 1;
   };
@@ -64,8 +68,16 @@ void addDefaults(ImplicitLocOpBuilder &Builder, const Spec &Operator) {
     if (Variable.Fallback != OPKILN_DTYPE_UNKNOWN)
       DefaultDTypeOp::create(Builder, Index, Variable.Fallback);
   }
+  llvm::BitVector Stretched(Operator.Dimensions.size());
+  for (const TensorDecl &Tensor : Operator.Tensors)
+    for (int32_t D : Tensor.Dimensions)
+      if (Tensor.Broadcasts && !Operator.Dimensions[D].IsSum)
+        Stretched.set(D);
+  for (unsigned D : Stretched.set_bits())
+    DefaultBroadcastOp::create(Builder, D);
   for (const Param &P : Operator.Params)
-    if (const auto *Sizes = std::get_if<std::vector<int64_t>>(&P.Default))
+    if (const auto *Sizes = std::get_if<std::vector<int64_t>>(&P.Default);
+        Sizes && !Stretched[P.Binds])
       DefaultGroupOp::create(Builder, P.Binds, ArrayRef(*Sizes));
 }
 
@@ -84,7 +96,10 @@ OwningOpRef<ModuleOp> buildInference(const Spec &Operator) {
   for (unsigned Index : orderTensors(Operator)) {
     const TensorDecl &Tensor = Operator.Tensors[Index];
     UnifyDTypeOp::create(Builder, Index, Tensor.TypeVariable);
-    UnifyShapeOp::create(Builder, Index, ArrayRef(Tensor.Dimensions));
+    if (Tensor.Broadcasts)
+      UnifyBroadcastOp::create(Builder, Index);
+    else
+      UnifyShapeOp::create(Builder, Index, ArrayRef(Tensor.Dimensions));
   }
   for (auto [Index, D] : llvm::enumerate(Operator.Dimensions))
     if (D.IsSum)

@@ -34,6 +34,9 @@ public:
         .Case(
             [&](UnifySizeParamOp Op) { add(Op.getParam(), Op.getDimension()); })
         .Case([&](UnifySumOp Op) { add(Op.getDimension()); })
+        .Case([&](UnifyBroadcastOp Op) { add(Op.getTensor()); })
+        .Case([&](UnifyKeepParamOp Op) { add(Op.getParam(), Op.getGroup()); })
+        .Case([&](DefaultBroadcastOp Op) { add(Op.getDimension()); })
         .Case([&](UnifyAxisOp Op) {
           add(Op.getParam(), Op.getTensor(), Op.getDimensions(), Op.getAt());
         })

@@ -43,7 +43,8 @@ std::string formatRule(const Spec &Operator, const TensorDecl &Tensor) {
     return D.Name + (D.IsGroup ? "..." : "");
   };
   return Operator.TypeVariables[Tensor.TypeVariable].Name + "[" +
-         join(map_range(Tensor.Dimensions, Format), ", ") + "]";
+         join(map_range(Tensor.Dimensions, Format), ", ") + "]" +
+         (Tensor.Broadcasts ? ", broadcast" : "");
 }
 
 std::string formatKind(const Spec &Operator, const Param &P) {

@@ -83,6 +83,20 @@ void SignatureReader::readSizeParam(const Json &Member, Param &Size) {
   }
 }
 
+void SignatureReader::readKeepParam(const Json &Member, Param &Keep) {
+  expectKeys(Member, {"keeps", "default", "doc"});
+  Keep.Kind = OPKILN_PARAM_BOOL;
+  Identifier Group = getName(*Member.find("keeps"));
+  Keep.Binds = resolve(Group, Result.Dimensions, "dimension");
+  if (Keep.Binds >= 0 && !Result.Dimensions[Keep.Binds].IsGroup)
+    Diag.error(Group.Place,
+               "'" + Group.Text +
+                   "' is one axis, but only a group can have none");
+  if (const Json *Default = Member.find("default");
+      Default && expect(*Default, Json::Kind::Bool))
+    Keep.Default = int64_t{Default->text() == "true"};
+}
+
 void SignatureReader::readAxisParam(const Json &Member, Param &Axis) {
   expectKeys(Member, {"axis_of", "at", "default", "doc"});
   Axis.Kind = OPKILN_PARAM_AXIS;
@@ -114,6 +128,8 @@ void SignatureReader::readParam(const Json &Member) {
     readShapeParam(Member, Read);
   } else if (Member.find("size_of")) {
     readSizeParam(Member, Read);
+  } else if (Member.find("keeps")) {
+    readKeepParam(Member, Read);
   } else if (Member.find("axis_of")) {
     readAxisParam(Member, Read);
   } else if (const Json *Variable = Member.find("dtype_of")) {
@@ -123,9 +139,9 @@ void SignatureReader::readParam(const Json &Member) {
         resolve(getName(*Variable), Result.TypeVariables, "type variable");
   } else {
     expectKeys(Member, {"type", "enum", "dtype_of", "shape_of", "size_of",
-                        "axis_of", "at", "default", "doc"});
+                        "keeps", "axis_of", "at", "default", "doc"});
     Diag.error(Member.Place, "a parameter needs one of the keys type, enum, "
-                             "dtype_of, shape_of, size_of and axis_of");
+                             "dtype_of, shape_of, size_of, keeps and axis_of");
   }
   // A shape or a size may share the name of the dimension that it gives.
   if ((Read.Kind != OPKILN_PARAM_SHAPE && !Read.givesSize()) ||

@@ -136,7 +136,7 @@ void SignatureReader::readTensor(const Json &Member) {
   declare({Member.Key, Member.KeyPlace});
   const Json *Text = &Member;
   if (Member.Is == Json::Kind::Object) {
-    expectKeys(Member, {"type", "doc"});
+    expectKeys(Member, {"type", "broadcast", "doc"});
     Text = &getRequired(Member, "type");
   }
   if (!expect(*Text, Json::Kind::String))
@@ -153,8 +153,34 @@ void SignatureReader::readTensor(const Json &Member) {
   TensorDecl Tensor{Member.Key, getDoc(Member), findTensorType(Rule.Type)};
   for (const ShapeRule::Entry &Entry : Rule.Dimensions)
     Tensor.Dimensions.push_back(findDimension(Entry));
+  if (const Json *Broadcast = Member.find("broadcast"))
+    Tensor.Broadcasts =
+        expect(*Broadcast, Json::Kind::Bool) && Broadcast->text() == "true";
   Result.Tensors.push_back(std::move(Tensor));
   checkFrame(Member.KeyPlace);
+}
+
+void SignatureReader::checkBroadcasts() {
+  for (auto [Index, Tensor] : enumerate(Result.Tensors)) {
+    if (!Tensor.Broadcasts)
+      continue;
+    SMLoc Place = getPlace(Tensor.Name);
+    if (Index >= Result.NumInputs)
+      Diag.error(Place, "the output '" + Tensor.Name + "' cannot broadcast");
+    for (const Param &P : Result.Params)
+      if (std::cmp_equal(P.Tensor, Index))
+        Diag.error(Place, "'" + Tensor.Name + "' broadcasts, so '" + P.Name +
+                              "' cannot count its axes");
+    // A real tensor bounds the extent, which could otherwise overflow.
+    for (int32_t D : Tensor.Dimensions)
+      if (none_of(Result.Tensors, [&](const TensorDecl &Other) {
+            return !Other.Broadcasts && is_contained(Other.Dimensions, D);
+          }))
+        Diag.error(Place, "'" + Tensor.Name + "' broadcasts to '" +
+                              Result.Dimensions[D].Name +
+                              "', so a tensor that does not broadcast must "
+                              "have that dimension");
+  }
 }
 
 void SignatureReader::checkFrame(SMLoc Place) {
@@ -202,6 +228,8 @@ std::vector<Variant> SignatureReader::read(const Json &Root) {
     Diag.error(getRequired(Root, "outputs").Place,
                "an operator needs at least one output");
   ReadEach("params", &SignatureReader::readParam);
+  if (!Diag.failed())
+    checkBroadcasts();
 
   for (auto [Index, Variable] : enumerate(Result.TypeVariables))
     if (none_of(Result.Tensors, [Index = Index](const TensorDecl &Tensor) {

@@ -47,6 +47,7 @@ private:
                        const Json *Compute);
   int32_t findTensorType(const Identifier &Name);
   void readTensor(const Json &Member);
+  void checkBroadcasts();
   void checkFrame(SMLoc Place);
   std::vector<Variant> listVariants(SMLoc Place);
 
@@ -61,6 +62,7 @@ private:
   void readEnumParam(const Json &Member, Param &Enum);
   void readShapeParam(const Json &Member, Param &Shape);
   void readSizeParam(const Json &Member, Param &Size);
+  void readKeepParam(const Json &Member, Param &Keep);
   void readAxisParam(const Json &Member, Param &Axis);
 
   Spec &Result;

@@ -36,6 +36,8 @@ struct TensorDecl {
   std::string Doc;
   int32_t TypeVariable = 0;
   std::vector<int32_t> Dimensions;
+  /// As in opkiln_tensor.
+  bool Broadcasts = false;
 };
 
 struct Param {
@@ -51,6 +53,7 @@ struct Param {
   int32_t Tensor = -1;
 
   bool givesSize() const { return Kind == OPKILN_PARAM_INT && Binds >= 0; }
+  bool keepsAxis() const { return Kind == OPKILN_PARAM_BOOL && Binds >= 0; }
   bool isRequired() const {
     return Kind != OPKILN_PARAM_SHAPE && Kind != OPKILN_PARAM_DTYPE &&
            std::holds_alternative<std::monostate>(Default);

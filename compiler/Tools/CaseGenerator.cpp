@@ -99,6 +99,10 @@ Expected<std::vector<CaseGenerator::Shape>> CaseGenerator::chooseDimensions() {
     if (!Axes.empty() && oneIn(10))
       *pick(Axes) = 0;
 
+    for (const Param &P : Operator.Params)
+      if (P.keepsAxis())
+        Dimensions[P.Binds] = Shape(below(2), 1);
+
     auto IsSmall = [&](const TensorDecl &Tensor) {
       Shape Sizes = joinSizes(Tensor.Dimensions, Dimensions);
       std::ranges::replace(Sizes, 0, 1);
@@ -136,6 +140,15 @@ Expected<HostTensor> CaseGenerator::chooseLayout(opkiln_dtype DType,
   return HostTensor::create(DType, Sizes, Strides, oneIn(3) ? 1 + below(3) : 0);
 }
 
+CaseGenerator::Shape CaseGenerator::shrink(Shape Sizes) {
+  if (oneIn(2))
+    Sizes.erase(Sizes.begin(), Sizes.begin() + below(std::ssize(Sizes) + 1));
+  for (int64_t &Size : Sizes)
+    if (oneIn(3))
+      Size = 1;
+  return Sizes;
+}
+
 void CaseGenerator::chooseShard(Call &Case) {
   for (int64_t Size : Case.Tensors[Operator.NumInputs].getShape()) {
     bool IsCut = oneIn(2);
@@ -154,12 +167,14 @@ Expected<Call> CaseGenerator::generate() {
     return E;
 
   Call Case;
-  for (auto [Index, Tensor] : enumerate(Operator.Tensors))
+  for (auto [Index, Tensor] : enumerate(Operator.Tensors)) {
+    Shape Sizes = joinSizes(Tensor.Dimensions, Dimensions);
     if (Error E = chooseLayout(DTypes[Tensor.TypeVariable],
-                               joinSizes(Tensor.Dimensions, Dimensions),
+                               Tensor.Broadcasts ? shrink(Sizes) : Sizes,
                                Index < Operator.NumInputs)
                       .moveInto(Case.Tensors.emplace_back()))
       return E;
+  }
 
   for (const Param &P : Operator.Params) {
     ParamValue &Value = Case.Params.emplace_back();
@@ -167,6 +182,8 @@ Expected<Call> CaseGenerator::generate() {
       Value = int64_t{DTypes[P.Binds]};
     if (P.Kind == OPKILN_PARAM_SHAPE)
       Value = Dimensions[P.Binds];
+    if (P.keepsAxis())
+      Value = int64_t{!Dimensions[P.Binds].empty()};
     if (P.givesSize())
       Value = Dimensions[P.Binds][0];
     if (P.Kind == OPKILN_PARAM_AXIS) {

@@ -38,6 +38,8 @@ private:
   llvm::Expected<std::vector<Shape>> chooseDimensions();
   llvm::Expected<HostTensor> chooseLayout(opkiln_dtype DType,
                                           const Shape &Sizes, bool IsInput);
+  /// A shape that broadcasts to `Sizes`.
+  Shape shrink(Shape Sizes);
   void chooseShard(Call &Case);
   ParamValue chooseScalar(size_t Index);
   void fill(size_t Index, Call &Case, const Call *Lender);

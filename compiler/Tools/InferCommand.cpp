@@ -35,8 +35,7 @@ Error runInfer() {
   if (Error E = sortArguments(Operator, Named).moveInto(Given))
     return E;
   for (auto [P, Value] : zip_equal(Operator.Params, Given.Params))
-    if (Only != OPKILN_INFER_DTYPES &&
-        (P.Kind == OPKILN_PARAM_AXIS || P.givesSize()) &&
+    if (Only != OPKILN_INFER_DTYPES && P.isRequired() && P.Binds >= 0 &&
         std::holds_alternative<std::monostate>(Value))
       return createStringError("no value for '" + P.Name +
                                "', which shapes depend on");

@@ -47,6 +47,20 @@ def UnifyShapeOp : Opkiln_Rule<"unify_shape"> {
   let assemblyFormat = "`tensor` $tensor `=` $dimensions attr-dict";
 }
 
+def UnifyBroadcastOp : Opkiln_Rule<"unify_broadcast"> {
+  let summary = "A tensor's shape broadcasts to its dimensions, joined";
+  let description = "Example: `opkiln.unify_broadcast tensor 0`.";
+  let arguments = (ins Position:$tensor);
+  let assemblyFormat = "`tensor` $tensor attr-dict";
+}
+
+def UnifyKeepParamOp : Opkiln_Rule<"unify_keep_param"> {
+  let summary = "A bool parameter makes a group one axis of size 1, or none";
+  let description = "Example: `opkiln.unify_keep_param 1 = group 3`.";
+  let arguments = (ins Position:$param, Position:$group);
+  let assemblyFormat = "$param `=` `group` $group attr-dict";
+}
+
 def UnifyShapeParamOp : Opkiln_Rule<"unify_shape_param"> {
   let summary = "A shape parameter, where given, is a group";
   let description = "Example: `opkiln.unify_shape_param 2 = group 0`.";
@@ -86,6 +100,13 @@ def DefaultDTypeOp : Opkiln_Rule<"default_dtype"> {
   let description = "Example: `opkiln.default_dtype variable 0 = 8`.";
   let arguments = (ins Position:$variable, Position:$dtype);
   let assemblyFormat = "`variable` $variable `=` $dtype attr-dict";
+}
+
+def DefaultBroadcastOp : Opkiln_Rule<"default_broadcast"> {
+  let summary = "The least sizes that inputs allow a dimension they broadcast to";
+  let description = "Example: `opkiln.default_broadcast dimension 0`.";
+  let arguments = (ins Position:$dimension);
+  let assemblyFormat = "`dimension` $dimension attr-dict";
 }
 
 def DefaultGroupOp : Opkiln_Rule<"default_group"> {

@@ -21,8 +21,16 @@ void opkiln_write_note(const opkiln_unifier *unifier, uint64_t *note) {
   for (int32_t i = 0; i < opkiln_num_tensors(op); ++i) {
     const opkiln_operand *operand = &unifier->operands[i];
     *note++ = (uint64_t)operand->rank;
+    /* Positions count the elements of the stretched shape, so a stretched axis
+     * is noted as minus its size there. */
+    int64_t joined[OPKILN_MAX_RANK];
+    const int64_t *whole = operand->sizes;
+    if (op->tensors[i].broadcasts)
+      whole =
+          joined + opkiln_join_dimensions(unifier, i, joined) - operand->rank;
     for (int32_t axis = 0; axis < operand->rank; ++axis)
-      *note++ = (uint64_t)operand->sizes[axis];
+      *note++ = (uint64_t)(operand->sizes[axis] == whole[axis] ? whole[axis]
+                                                               : -whole[axis]);
   }
 }
 
@@ -80,7 +88,8 @@ static void append_dimension(opkiln_context *context, const noted_call *call,
   for (int32_t t = 0; rank > 0 && t < opkiln_num_tensors(op); ++t) {
     const opkiln_tensor *tensor = &op->tensors[t];
     int32_t axis = 0;
-    for (int32_t i = 0; i < tensor->num_dimensions; ++i) {
+    for (int32_t i = 0; !tensor->broadcasts && i < tensor->num_dimensions;
+         ++i) {
       if (tensor->dimensions[i] != dimension) {
         axis += (int32_t)call->dimension_ranks[tensor->dimensions[i]];
         continue;
@@ -105,8 +114,9 @@ static void append_element(opkiln_context *context, const noted_call *call,
   opkiln_shape shape = shape_of(call, tensor);
   uint64_t indices[OPKILN_MAX_RANK];
   for (int32_t axis = shape.rank - 1; axis >= 0; --axis) {
-    uint64_t size = shape.sizes[axis] ? (uint64_t)shape.sizes[axis] : 1;
-    indices[axis] = position % size;
+    uint64_t size =
+        shape.sizes[axis] ? (uint64_t)imaxabs(shape.sizes[axis]) : 1;
+    indices[axis] = shape.sizes[axis] < 0 ? 0 : position % size;
     position /= size;
   }
   opkiln_append(context, "%s", call->op->tensors[tensor].name);

@@ -54,6 +54,27 @@ static opkiln_status write_axes(opkiln_frame *frame, uint64_t *stride_and_nest,
   return OPKILN_OK;
 }
 
+/* The sizes and strides of an input at the shape that it broadcasts to. Returns
+ * that shape's rank, or 0 if it has no element to address. */
+static int32_t stretch(const opkiln_unifier *unifier, int32_t index,
+                       const int64_t *own_strides, int64_t *sizes,
+                       int64_t *strides) {
+  const opkiln_operand *operand = &unifier->operands[index];
+  int32_t rank = opkiln_join_dimensions(unifier, index, sizes);
+  int64_t dense = 1;
+  for (int32_t axis = rank - 1; axis >= 0; --axis) {
+    int32_t own = axis - (rank - operand->rank);
+    if (sizes[axis] == 0)
+      return 0;
+    strides[axis] = 0;
+    if (own >= 0 && operand->sizes[own] != 1) {
+      strides[axis] = own_strides ? own_strides[own] : dense;
+      dense *= operand->sizes[own];
+    }
+  }
+  return rank;
+}
+
 static opkiln_status write_view(opkiln_frame *frame, uint64_t *view,
                                 int32_t index, const opkiln_memory *memory) {
   const opkiln_unifier *unifier = frame->unifier;
@@ -66,6 +87,15 @@ static opkiln_status write_view(opkiln_frame *frame, uint64_t *view,
   view[OPKILN_VIEW_DTYPE] = operand->dtype;
 
   int32_t first_axis = operand->rank;
+  const int64_t *sizes = operand->sizes;
+  int64_t stretched_sizes[OPKILN_MAX_RANK];
+  int64_t stretched_strides[OPKILN_MAX_RANK];
+  if (memory && tensor->broadcasts) {
+    first_axis =
+        stretch(unifier, index, strides, stretched_sizes, stretched_strides);
+    sizes = stretched_sizes;
+    strides = first_axis ? stretched_strides : NULL;
+  }
   uint64_t contiguous_stride = 1;
   for (int32_t i = tensor->num_dimensions - 1; i >= 0; --i) {
     int32_t dimension = tensor->dimensions[i];
@@ -74,7 +104,7 @@ static opkiln_status write_view(opkiln_frame *frame, uint64_t *view,
     if (strides) {
       int32_t rank = unifier->dimensions[dimension].rank;
       first_axis -= rank;
-      OPKILN_TRY(write_axes(frame, slots, operand->sizes + first_axis,
+      OPKILN_TRY(write_axes(frame, slots, sizes + first_axis,
                             strides + first_axis, rank));
     } else {
       slots[0] = extents[dimension] < 2 ? 1 : contiguous_stride;

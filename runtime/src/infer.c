@@ -16,20 +16,14 @@ static opkiln_status copy_types(opkiln_unifier *unifier,
   return opkiln_read_types(unifier, copy);
 }
 
-static bool has_known_shape(const opkiln_operand *operand) {
-  for (int32_t axis = 0; axis < operand->rank; ++axis)
-    if (operand->sizes[axis] == OPKILN_UNKNOWN)
-      return false;
-  return operand->rank != OPKILN_UNKNOWN;
-}
-
 /* A caller will allocate what inference gives, so its size must be a number. */
 static opkiln_status check_element_counts(opkiln_unifier *unifier) {
   for (int32_t i = 0; i < opkiln_num_tensors(unifier->op); ++i) {
     const opkiln_operand *operand = &unifier->operands[i];
     opkiln_shape shape = {operand->rank, operand->sizes};
     int64_t elements;
-    if (!has_known_shape(operand) || opkiln_count_elements(shape, &elements))
+    if (!opkiln_has_known_shape(operand) ||
+        opkiln_count_elements(shape, &elements))
       continue;
     opkiln_begin_conflict(unifier, OPKILN_ERROR_SHAPE);
     opkiln_append_source(unifier, opkiln_source_of(OPKILN_FROM_TENSOR, i));
@@ -53,9 +47,6 @@ opkiln_status opkiln_run_infer(const opkiln_operator *op,
   unifier.is_inference = true;
   opkiln_type refined[opkiln_num_tensors(op)];
   OPKILN_TRY(copy_types(&unifier, types, refined));
-  for (int32_t i = 0; flags & OPKILN_INFER_SHAPES && i < op->num_params; ++i)
-    if (op->params[i].kind == OPKILN_PARAM_AXIS)
-      OPKILN_TRY(opkiln_check_given(&unifier, i));
 
   opkiln_status status = opkiln_solve(&unifier, flags);
   if (status != OPKILN_OK && status != OPKILN_INCOMPLETE)

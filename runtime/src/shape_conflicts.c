@@ -38,6 +38,10 @@ static void append_size(opkiln_unifier *unifier, int32_t dimension,
              op->params[source.index].kind == OPKILN_PARAM_INT) {
     opkiln_append(context, "%s is %" PRId64, op->params[source.index].name,
                   size);
+  } else if (source.kind == OPKILN_FROM_PARAM &&
+             op->params[source.index].kind == OPKILN_PARAM_BOOL) {
+    opkiln_append(context, "the axis that %s keeps has size 1",
+                  op->params[source.index].name);
   } else {
     opkiln_append(context, "axis %d of ", source.axis);
     opkiln_append_source(unifier, source);
@@ -73,6 +77,14 @@ void opkiln_report_size(opkiln_unifier *unifier, int32_t dimension, int32_t at,
   opkiln_append(unifier->context, ", but ");
   append_size(unifier, dimension, state->sizes[at], state->sources[at]);
   opkiln_append(unifier->context, " and they must be equal");
+  opkiln_source sources[] = {source, state->sources[at]};
+  for (size_t i = 0; i < 2; ++i)
+    if (sources[i].kind == OPKILN_FROM_TENSOR &&
+        unifier->op->tensors[sources[i].index].broadcasts) {
+      opkiln_append(unifier->context, ", or that of '%s' must be 1",
+                    unifier->op->tensors[sources[i].index].name);
+      break;
+    }
 }
 
 static void append_rule(opkiln_unifier *unifier, const int32_t *dimensions,
@@ -147,4 +159,12 @@ void opkiln_report_axis(opkiln_unifier *unifier, int32_t param, int64_t axis,
   else
     opkiln_append(unifier->context, "rank %d, so it must be from %d to %d",
                   rank, -rank, rank - 1);
+}
+
+void opkiln_report_high_rank(opkiln_unifier *unifier, int32_t tensor,
+                             int32_t rank) {
+  opkiln_begin_conflict(unifier, OPKILN_ERROR_SHAPE);
+  opkiln_append(unifier->context,
+                "'%s' needs rank %d, but the most that a tensor has is %d",
+                unifier->op->tensors[tensor].name, rank, OPKILN_MAX_RANK);
 }

@@ -27,5 +27,7 @@ __attribute__((cold)) void opkiln_report_sum(opkiln_unifier *unifier,
 /* A sum's terms give `size`, but it is known to have another. */
 __attribute__((cold)) void opkiln_report_sum_differs(opkiln_unifier *unifier,
                                                      int32_t sum, int64_t size);
+__attribute__((cold)) void
+opkiln_report_high_rank(opkiln_unifier *unifier, int32_t tensor, int32_t rank);
 
 #endif /* OPKILN_RUNTIME_SHAPE_CONFLICTS_H */

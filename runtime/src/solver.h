@@ -12,6 +12,13 @@ typedef struct opkiln_operand {
   int64_t *sizes;
 } opkiln_operand;
 
+static inline bool opkiln_has_known_shape(const opkiln_operand *operand) {
+  for (int32_t axis = 0; axis < operand->rank; ++axis)
+    if (operand->sizes[axis] == OPKILN_UNKNOWN)
+      return false;
+  return operand->rank != OPKILN_UNKNOWN;
+}
+
 typedef enum opkiln_source_kind {
   OPKILN_FROM_RULE,
   OPKILN_FROM_TENSOR,
@@ -100,6 +107,11 @@ opkiln_status opkiln_solve(opkiln_unifier *unifier, uint32_t flags);
 
 /* Solves with defaults, where anything left unknown is an error. */
 opkiln_status opkiln_solve_fully(opkiln_unifier *unifier);
+
+/* Writes the shape that a tensor broadcasts to, and returns its rank. Needs
+ * complete dimensions. */
+int32_t opkiln_join_dimensions(const opkiln_unifier *unifier, int32_t tensor,
+                               int64_t sizes[OPKILN_MAX_RANK]);
 
 /* Stops the rules and starts a message, which the caller continues. */
 __attribute__((cold)) void opkiln_begin_conflict(opkiln_unifier *unifier,

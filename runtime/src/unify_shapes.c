@@ -3,6 +3,7 @@
 #include "shape_conflicts.h"
 #include "sizes.h"
 #include "solver.h"
+#include "unify_size.h"
 
 #include <inttypes.h>
 
@@ -66,25 +67,9 @@ static inline bool unify_sizes(opkiln_unifier *unifier, int32_t dimension,
                                opkiln_source source) {
   opkiln_dimension_state *state = &unifier->dimensions[dimension];
   for (int32_t at = 0; at < state->rank; ++at) {
-    int64_t *size = &sizes[first + at];
-    bool is_known = state->known_sizes >> at & 1;
     source.axis = (uint8_t)(first + at);
-    if (*size == OPKILN_UNKNOWN) {
-      if (is_known) {
-        *size = state->sizes[at];
-        unifier->progressed |= OPKILN_INFER_SHAPES;
-      } else {
-        unifier->unfinished |= OPKILN_INFER_SHAPES;
-      }
-    } else if (!is_known) {
-      state->sizes[at] = *size;
-      state->sources[at] = source;
-      state->known_sizes |= 1u << at;
-      unifier->progressed |= OPKILN_INFER_SHAPES;
-    } else if (OPKILN_UNLIKELY(state->sizes[at] != *size)) {
-      opkiln_report_size(unifier, dimension, at, *size, source);
+    if (!opkiln_unify_size(unifier, dimension, at, &sizes[first + at], source))
       return false;
-    }
   }
   return true;
 }
@@ -94,11 +79,7 @@ static bool learn_rank(opkiln_unifier *unifier, int32_t tensor,
                        const int32_t *dimensions, int32_t count) {
   rank_sum sum = sum_ranks(unifier, dimensions, count);
   if (sum.known > OPKILN_MAX_RANK) {
-    opkiln_begin_conflict(unifier, OPKILN_ERROR_SHAPE);
-    opkiln_append(unifier->context,
-                  "'%s' needs rank %d, but the most that a tensor has is %d",
-                  unifier->op->tensors[tensor].name, sum.known,
-                  OPKILN_MAX_RANK);
+    opkiln_report_high_rank(unifier, tensor, sum.known);
     return false;
   }
   if (sum.num_open) {
@@ -171,15 +152,31 @@ void opkiln_unify_shape_param(opkiln_unifier *unifier, int32_t param,
     unify_sizes(unifier, group, (int64_t *)shape.sizes, 0, source);
 }
 
+/* Whether a rule about shapes can run on the value of a parameter. */
+static bool can_read(opkiln_unifier *unifier, int32_t param) {
+  if (!(unifier->flags & OPKILN_INFER_SHAPES))
+    return false;
+  unifier->status = opkiln_check_given(unifier, param);
+  if (OPKILN_UNLIKELY(unifier->status != OPKILN_OK))
+    unifier->flags = 0;
+  return unifier->status == OPKILN_OK;
+}
+
+void opkiln_unify_keep_param(opkiln_unifier *unifier, int32_t param,
+                             int32_t group) {
+  if (!can_read(unifier, param))
+    return;
+  bool keeps = opkiln_param_value(unifier->op, unifier->params, param)->integer;
+  opkiln_source source = opkiln_source_of(OPKILN_FROM_PARAM, param);
+  int64_t one = 1;
+  if (unify_rank(unifier, &group, 1, keeps, source))
+    unify_sizes(unifier, group, &one, 0, source);
+}
+
 void opkiln_unify_size_param(opkiln_unifier *unifier, int32_t param,
                              int32_t dimension) {
-  if (!(unifier->flags & OPKILN_INFER_SHAPES))
+  if (!can_read(unifier, param))
     return;
-  unifier->status = opkiln_check_given(unifier, param);
-  if (OPKILN_UNLIKELY(unifier->status != OPKILN_OK)) {
-    unifier->flags = 0;
-    return;
-  }
   const opkiln_operator *op = unifier->op;
   int64_t size = opkiln_param_value(op, unifier->params, param)->integer;
   if (OPKILN_UNLIKELY(size < 0)) {
@@ -195,7 +192,7 @@ void opkiln_unify_size_param(opkiln_unifier *unifier, int32_t param,
 
 void opkiln_unify_axis(opkiln_unifier *unifier, int32_t param, int32_t tensor,
                        const int32_t *dimensions, int32_t count, int32_t at) {
-  if (!(unifier->flags & OPKILN_INFER_SHAPES))
+  if (!can_read(unifier, param))
     return;
   int64_t axis =
       opkiln_param_value(unifier->op, unifier->params, param)->integer;

@@ -42,7 +42,17 @@ def draw_signature(operator, rng):
     def join(rule):
         return sum((sizes[at] for at in rule), ())
 
+    def shape_of(tensor, rule):
+        whole = join(rule)
+        if not tensor.broadcasts:
+            return whole
+        return tuple(rng.choice([n, n, 1]) for n in whole[rng.randint(0, len(whole)) :])
+
     params = {}
+    for name, param in operator.params.items():
+        if param.kind == KIND.BOOL and param.binds >= 0:
+            params[name] = rng.randrange(2)
+            sizes[param.binds] = (1,) * params[name]
     for name, param in operator.params.items():
         if param.kind == KIND.DTYPE:
             params[name] = chosen[param.binds]
@@ -52,12 +62,12 @@ def draw_signature(operator, rng):
             rule = rules[param.tensor]
             axis = len(join(rule[: rule.index(param.binds)]))
             params[name] = axis - rng.choice([0, len(join(rule))])
-        elif param.binds >= 0:
+        elif param.kind == KIND.INT and param.binds >= 0:
             params[name] = sizes[param.binds][0]
-        elif param.required:
+        elif param.required and name not in params:
             params[name] = param.choices[0].decode() if param.kind == KIND.ENUM else 1
     pairs = zip(tensors, rules, strict=True)
-    return [Type(chosen[tensor.type_variable], join(rule)) for tensor, rule in pairs], params
+    return [Type(chosen[t.type_variable], shape_of(t, rule)) for t, rule in pairs], params
 
 
 def hide(operator, types, params, rng):

@@ -172,7 +172,8 @@ typedef struct opkiln_param {
   int32_t num_choices;
   const char *const *choices;
   /* Dtype: the type variable that it names. Shape and axis: the dimension.
-   * Int: the dimension whose size it gives, or -1. */
+   * Int: the dimension whose size it gives, or -1. Bool: the group
+   * that it makes one axis of size 1 or none, or -1. */
   int32_t binds;
   /* Axis: the tensor whose axes it counts. */
   int32_t tensor;
@@ -206,6 +207,8 @@ typedef struct opkiln_tensor {
   int32_t type_variable;
   int32_t num_dimensions;
   const int32_t *dimensions;
+  /* An input that may lack leading axes, or have size 1 on any axis. */
+  bool broadcasts;
 } opkiln_tensor;
 
 typedef struct opkiln_operator opkiln_operator;

@@ -22,6 +22,11 @@ void opkiln_unify_dtype_param(opkiln_unifier *unifier, int32_t param,
 /* A tensor's shape is the given dimensions, joined. */
 void opkiln_unify_shape(opkiln_unifier *unifier, int32_t tensor,
                         const int32_t *dimensions, int32_t count);
+/* A tensor's shape broadcasts to its dimensions, joined. */
+void opkiln_unify_broadcast(opkiln_unifier *unifier, int32_t tensor);
+/* A bool parameter says whether a group is one axis of size 1, or none. */
+void opkiln_unify_keep_param(opkiln_unifier *unifier, int32_t param,
+                             int32_t group);
 /* A shape parameter, where given, is a group. */
 void opkiln_unify_shape_param(opkiln_unifier *unifier, int32_t param,
                               int32_t group);
@@ -36,6 +41,8 @@ void opkiln_unify_axis(opkiln_unifier *unifier, int32_t param, int32_t tensor,
 /* These act only on what is still unknown when the other rules are spent. */
 void opkiln_default_dtype(opkiln_unifier *unifier, int32_t variable,
                           int32_t dtype);
+/* The least sizes that the inputs which broadcast to a dimension allow. */
+void opkiln_default_broadcast(opkiln_unifier *unifier, int32_t dimension);
 void opkiln_default_group(opkiln_unifier *unifier, int32_t group,
                           const int64_t *sizes, int32_t rank);
 

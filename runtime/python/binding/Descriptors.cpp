@@ -87,6 +87,7 @@ void bindParts(nb::module_ &Module) {
   nb::class_<opkiln_tensor>(Module, "Tensor")
       .def_ro("name", &opkiln_tensor::name)
       .def_ro("doc", &opkiln_tensor::doc)
+      .def_ro("broadcasts", &opkiln_tensor::broadcasts)
       .def_ro("type_variable", &opkiln_tensor::type_variable)
       .def_prop_ro("dimensions", [](const opkiln_tensor &Tensor) {
         return toList(Tensor.dimensions, Tensor.num_dimensions);

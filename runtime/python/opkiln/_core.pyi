@@ -26,6 +26,7 @@ class Dimension:
 class Tensor:
     name: str
     doc: str
+    broadcasts: bool
     type_variable: int
     dimensions: list[int]
 

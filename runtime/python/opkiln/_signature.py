@@ -92,7 +92,8 @@ class Signature:
     def _describe_tensor(self, tensor: _core.Tensor) -> str:
         dimensions = [self.operator.dimensions[at] for at in tensor.dimensions]
         rule = ", ".join(each.name + ("..." if each.is_group else "") for each in dimensions)
-        return f"{self.operator.type_variables[tensor.type_variable].name}[{rule}]. {tensor.doc}"
+        variable = self.operator.type_variables[tensor.type_variable].name
+        return f"{variable}[{rule}]{', broadcast' if tensor.broadcasts else ''}. {tensor.doc}"
 
     def _describe_param(self, param: _core.Param) -> str:
         if param.kind == "enum":

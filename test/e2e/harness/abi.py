@@ -99,6 +99,7 @@ Tensor = struct(
     type_variable=c.c_int32,
     num_dimensions=c.c_int32,
     dimensions=c.POINTER(c.c_int32),
+    broadcasts=c.c_bool,
 )
 Operator = struct(
     "Operator",
