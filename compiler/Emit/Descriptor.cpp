@@ -61,16 +61,6 @@ Constant *addTypeVariables(ConstantPool &Pool,
   return Pool.add(Rows);
 }
 
-Constant *addTerms(ConstantPool &Pool, ArrayRef<opkiln_term> Terms) {
-  // Field by field, since a copy would put stray padding in the library.
-  Table<opkiln_term> Rows(Terms.size());
-  for (auto [Index, Term] : enumerate(Terms)) {
-    Rows[Index].factor = Term.factor;
-    Rows[Index].dimension = Term.dimension;
-  }
-  return Pool.add(Rows);
-}
-
 Constant *addDimensions(ConstantPool &Pool, ArrayRef<Dimension> Dimensions) {
   Table<opkiln_dimension> Rows(Dimensions.size());
   for (auto [Index, D] : enumerate(Dimensions)) {
@@ -78,7 +68,7 @@ Constant *addDimensions(ConstantPool &Pool, ArrayRef<Dimension> Dimensions) {
     Rows[Index].is_group = D.IsGroup;
     Rows[Index].is_sum = D.IsSum;
     Rows[Index].num_terms = D.Terms.size();
-    Rows.point(Rows[Index].terms, addTerms(Pool, D.Terms));
+    Rows.point(Rows[Index].terms, Pool.addArray(D.Terms));
     Rows[Index].constant = D.Constant;
   }
   return Pool.add(Rows);

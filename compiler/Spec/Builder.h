@@ -138,6 +138,7 @@ private:
   Item buildBitcast(StringRef Name, const Items &Arguments);
   Item buildTypeof(StringRef Name, const Items &Arguments);
   Item buildFloatFunction(StringRef Name, const Items &Arguments);
+  Item buildAxisSize(StringRef Name, const Items &Arguments);
   Item buildAbs(StringRef Name, const Items &Arguments);
   Item buildMinMax(StringRef Name, const Items &Arguments);
   Item buildBitFunction(StringRef Name, const Items &Arguments);

@@ -25,6 +25,7 @@ struct Builder::Builtin {
 ArrayRef<Builder::Builtin> Builder::getBuiltins() {
   static constexpr auto Table = std::to_array<Builtin>({
       {"abs", 1, &Builder::buildAbs},
+      {"axis_size", 2, &Builder::buildAxisSize},
       {"bitcast", 2, &Builder::buildBitcast},
       {"draw", 1, &Builder::buildDraw},
       {"extent", 2, &Builder::buildExtent},
@@ -170,6 +171,26 @@ Item Builder::buildFloatFunction(StringRef Name, const Items &Arguments) {
     return Scalar{X[0].Type, Ops.fold<math::FmaOp>(X[0].IR, X[1].IR, X[2].IR)};
   return Scalar{X[0].Type, Name == "sqrt" ? Ops.fold<math::SqrtOp>(X[0].IR)
                                           : Ops.fold<math::FloorOp>(X[0].IR)};
+}
+
+Item Builder::buildAxisSize(StringRef /*Name*/, const Items &Arguments) {
+  Origin From =
+      toScalar(Arguments[0], "the first argument of 'axis_size'").From;
+  Value Axis = coerce(Arguments[1], ScalarType::Int64, "an axis");
+  bool IsGroup = From.Kind == OPKILN_SUBJECT_DIMENSION &&
+                 Result.Dimensions[From.Index].IsGroup;
+  Value Found;
+  for (auto [Number, Known] : llvm::enumerate(Result.Dimensions))
+    if (IsGroup && Known.isAxisOf(From.Index))
+      Found = Ops.select(
+          Ops.apply(BinaryOp::Equal, ScalarType::Int64, Axis,
+                    Ops.index(Known.Terms[0].axis)),
+          Operator.getBody()->getArgument(Result.Params.size() + Number),
+          Found ? Found : Ops.index(1));
+  if (!Found)
+    return fail("'axis_size' takes a group whose rank is in a shape rule, as "
+                "in T[rank(group)]");
+  return Scalar{ScalarType::Int64, Found};
 }
 
 Item Builder::buildAbs(StringRef Name, const Items &Arguments) {

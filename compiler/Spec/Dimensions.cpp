@@ -30,10 +30,12 @@ std::string nameSum(const Dimension &Sum, ArrayRef<Dimension> Dimensions) {
     else if (Factor < 0)
       Taken += " - " + Text;
   };
-  for (auto [Factor, Index] : Sum.Terms)
+  for (auto [Factor, Index, Axis] : Sum.Terms)
     Append(Factor,
            (std::abs(Factor) == 1 ? "" : itostr(std::abs(Factor)) + " * ") +
-               Dimensions[Index].Name);
+               (Axis == OPKILN_TERM_RANK
+                    ? "rank(" + Dimensions[Index].Name + ")"
+                    : Dimensions[Index].Name));
   if (Sum.Constant > 0 && !Added.empty())
     return join(Added, " + ") + Taken + " + " + itostr(Sum.Constant);
   Append(Sum.Constant, itostr(std::abs(Sum.Constant)));
@@ -57,6 +59,19 @@ int32_t SignatureReader::findNamedDimension(const Expr &Name, bool IsGroup) {
   return static_cast<int32_t>(Result.Dimensions.size() - 1);
 }
 
+// A kernel knows only the extents of dimensions, so each axis gets one.
+void SignatureReader::addAxisSizes(int32_t Group) {
+  if (any_of(Result.Dimensions,
+             [&](const Dimension &Known) { return Known.isAxisOf(Group); }))
+    return;
+  for (int32_t Axis = 0; Axis < OPKILN_MAX_RANK; ++Axis)
+    Result.Dimensions.push_back({.Name = "axis_size(" +
+                                         Result.Dimensions[Group].Name + ", " +
+                                         itostr(Axis) + ")",
+                                 .IsSum = true,
+                                 .Terms = {{1, Group, Axis}}});
+}
+
 void SignatureReader::addToSum(const Expr &Size, int64_t Factor,
                                Dimension &Sum) {
   auto Bound = [&](int64_t Number) {
@@ -70,12 +85,17 @@ void SignatureReader::addToSum(const Expr &Size, int64_t Factor,
     Sum.Constant = Bound(Sum.Constant + (Factor * *Number));
     return;
   }
-  if (Size.Is == Expr::Kind::Name) {
-    int32_t Index = findNamedDimension(Size, /*IsGroup=*/false);
+  bool IsRank = Size.Is == Expr::Kind::Call && Size.head().Text == "rank" &&
+                Size.arguments().size() == 1;
+  if (const Expr &Name = IsRank ? *Size.arguments()[0] : Size;
+      Name.Is == Expr::Kind::Name) {
+    int32_t Index = findNamedDimension(Name, /*IsGroup=*/IsRank);
+    if (IsRank)
+      addAxisSizes(Index);
     auto Term = partition_point(
         Sum.Terms, [&](const opkiln_term &T) { return T.dimension < Index; });
     if (Term == Sum.Terms.end() || Term->dimension != Index)
-      Term = Sum.Terms.insert(Term, {0, Index});
+      Term = Sum.Terms.insert(Term, {0, Index, IsRank ? OPKILN_TERM_RANK : 0});
     Term->factor = Bound(Term->factor + Factor);
     return;
   }

@@ -54,6 +54,7 @@ private:
   // Dimensions.cpp
   int32_t findDimension(const ShapeRule::Entry &Entry);
   int32_t findNamedDimension(const Expr &Name, bool IsGroup);
+  void addAxisSizes(int32_t Group);
   void addToSum(const Expr &Size, int64_t Factor, Dimension &Sum);
 
   // Params.cpp

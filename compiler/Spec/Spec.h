@@ -29,6 +29,12 @@ struct Dimension {
   bool IsSum = false;
   std::vector<opkiln_term> Terms;
   int64_t Constant = 0;
+
+  /// Whether it is the size of one axis of a group.
+  bool isAxisOf(int32_t Group) const {
+    return Terms.size() == 1 && Terms[0].dimension == Group &&
+           Terms[0].axis != OPKILN_TERM_RANK;
+  }
 };
 
 struct TensorDecl {

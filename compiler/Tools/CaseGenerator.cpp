@@ -65,8 +65,13 @@ bool addUp(ArrayRef<Dimension> Declared,
     if (!Sum.IsSum)
       continue;
     Sizes = {Sum.Constant};
-    for (auto [Factor, Index] : Sum.Terms)
-      Sizes[0] += Factor * Dimensions[Index][0];
+    for (auto [Factor, Index, Axis] : Sum.Terms) {
+      int64_t Rank = std::ssize(Dimensions[Index]);
+      if (Axis == OPKILN_TERM_RANK)
+        Sizes[0] += Factor * Rank;
+      else
+        Sizes[0] += Factor * (Axis < Rank ? Dimensions[Index][Axis] : 1);
+    }
     if (Sizes[0] < 0)
       return false;
   }

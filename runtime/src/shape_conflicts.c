@@ -7,6 +7,13 @@
 static void append_size(opkiln_unifier *unifier, int32_t dimension,
                         int64_t size, opkiln_source source);
 
+static void append_group(opkiln_unifier *unifier, int32_t group) {
+  const opkiln_dimension_state *state = &unifier->dimensions[group];
+  opkiln_append(unifier->context, "%s... has rank %d from ",
+                unifier->op->dimensions[group].name, state->rank);
+  opkiln_append_source(unifier, state->rank_source);
+}
+
 /* Where the sizes in a sum came from, leaving out that of `skipped`. */
 static void append_reasons(opkiln_unifier *unifier, int32_t sum,
                            int32_t skipped) {
@@ -18,7 +25,10 @@ static void append_reasons(opkiln_unifier *unifier, int32_t sum,
       continue;
     const opkiln_dimension_state *state = &unifier->dimensions[member];
     opkiln_append(unifier->context, "%s", separator);
-    append_size(unifier, member, state->sizes[0], state->sources[0]);
+    if (unifier->op->dimensions[member].is_group)
+      append_group(unifier, member);
+    else
+      append_size(unifier, member, state->sizes[0], state->sources[0]);
     separator = " and ";
   }
 }
@@ -53,7 +63,9 @@ void opkiln_report_sum(opkiln_unifier *unifier, int32_t sum, int32_t unknown,
                        const char *fault) {
   const opkiln_dimension *dimensions = unifier->op->dimensions;
   opkiln_begin_conflict(unifier, OPKILN_ERROR_SHAPE);
-  opkiln_append(unifier->context, "the size %s", dimensions[unknown].name);
+  opkiln_append(unifier->context, "the %s %s",
+                dimensions[unknown].is_group ? "rank of" : "size",
+                dimensions[unknown].name);
   if (unknown != sum)
     opkiln_append(unifier->context, " in %s", dimensions[sum].name);
   opkiln_append(unifier->context, " would be %s", fault);
@@ -138,9 +150,8 @@ void opkiln_report_rank(opkiln_unifier *unifier, const int32_t *dimensions,
     const opkiln_dimension_state *state = &unifier->dimensions[dimensions[i]];
     if (state->rank_source.kind == OPKILN_FROM_RULE)
       continue;
-    opkiln_append(context, "%s%s... has rank %d from ", separator,
-                  unifier->op->dimensions[dimensions[i]].name, state->rank);
-    opkiln_append_source(unifier, state->rank_source);
+    opkiln_append(context, "%s", separator);
+    append_group(unifier, dimensions[i]);
     separator = ", ";
   }
 }

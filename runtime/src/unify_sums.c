@@ -2,16 +2,35 @@
 #include "shape_conflicts.h"
 #include "solver.h"
 
+static int64_t read_term(const opkiln_unifier *unifier,
+                         const opkiln_term *term) {
+  const opkiln_dimension_state *state = &unifier->dimensions[term->dimension];
+  if (term->axis == OPKILN_TERM_RANK || state->rank == OPKILN_UNKNOWN)
+    return state->rank;
+  if (term->axis >= state->rank)
+    return 1;
+  return state->known_sizes >> term->axis & 1 ? state->sizes[term->axis]
+                                              : OPKILN_UNKNOWN;
+}
+
+/* The unknown is one axis or a rank: no tensor has a sum of a group's sizes. */
 static void learn(opkiln_unifier *unifier, int32_t sum, int32_t dimension,
-                  int64_t size) {
-  if (size < 0) {
-    opkiln_report_sum(unifier, sum, dimension, "negative");
+                  int64_t value) {
+  opkiln_dimension_state *state = &unifier->dimensions[dimension];
+  bool is_rank = state->rank == OPKILN_UNKNOWN;
+  if (value < 0 || (is_rank && value > OPKILN_MAX_RANK)) {
+    opkiln_report_sum(unifier, sum, dimension,
+                      value < 0 ? "negative" : "more than a tensor has");
     return;
   }
-  opkiln_dimension_state *state = &unifier->dimensions[dimension];
-  state->sizes[0] = size;
-  state->sources[0] = opkiln_source_of(OPKILN_FROM_SUM, sum);
-  state->known_sizes = 1;
+  if (is_rank) {
+    state->rank = (int32_t)value;
+    state->rank_source = unifier->dimensions[sum].sources[0];
+  } else {
+    state->sizes[0] = value;
+    state->sources[0] = opkiln_source_of(OPKILN_FROM_SUM, sum);
+    state->known_sizes = 1;
+  }
   unifier->progressed |= OPKILN_INFER_SHAPES;
 }
 
@@ -26,14 +45,14 @@ void opkiln_unify_sum(opkiln_unifier *unifier, int32_t dimension) {
   bool overflows = false;
   for (int32_t i = 0; i < sum->num_terms; ++i) {
     const opkiln_term *term = &sum->terms[i];
-    const opkiln_dimension_state *state = &unifier->dimensions[term->dimension];
-    if (!state->known_sizes) {
+    int64_t value = read_term(unifier, term);
+    if (value == OPKILN_UNKNOWN) {
       open = term;
       ++num_unknown;
       continue;
     }
     int64_t part;
-    overflows |= __builtin_mul_overflow(term->factor, state->sizes[0], &part);
+    overflows |= __builtin_mul_overflow(term->factor, value, &part);
     overflows |= __builtin_add_overflow(total, part, &total);
   }
   if (num_unknown > 1) {

@@ -14,6 +14,11 @@ def listed(address, struct, count):
     return c.cast(address, c.POINTER(struct))[:count]
 
 
+def measure(term, sizes):
+    own = sizes[term.dimension]
+    return len(own) if term.axis == abi.TERM_RANK else (*own[term.axis :], 1)[0]
+
+
 def draw_sizes(descriptor, rng):
     """The sizes of each dimension, made from the descriptor's rules and not by inference."""
     dimensions = listed(descriptor.dimensions, abi.Dimension, descriptor.num_dimensions)
@@ -23,7 +28,7 @@ def draw_sizes(descriptor, rng):
         for at, each in enumerate(dimensions):
             if each.is_sum:
                 terms = each.terms[: each.num_terms]
-                sizes[at] = (each.constant + sum(t.factor * sizes[t.dimension][0] for t in terms),)
+                sizes[at] = (each.constant + sum(t.factor * measure(t, sizes) for t in terms),)
         if all(size >= 0 for group in sizes for size in group):
             return sizes
 

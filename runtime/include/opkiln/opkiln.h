@@ -185,9 +185,14 @@ typedef struct opkiln_type_variable {
   opkiln_dtype fallback;
 } opkiln_type_variable;
 
+enum { OPKILN_TERM_RANK = -1 };
+
 typedef struct opkiln_term {
   int64_t factor;
   int32_t dimension;
+  /* The axis of the dimension whose size counts, or 1 if it has no such axis.
+   * With OPKILN_TERM_RANK, its number of axes counts. */
+  int32_t axis;
 } opkiln_term;
 
 /* One axis (`n`), a group of any number of axes (`outer...`), or one axis whose

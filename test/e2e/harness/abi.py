@@ -6,6 +6,7 @@ import enum
 ABI_VERSION = 1
 MAX_RANK = 16
 UNKNOWN = -1
+TERM_RANK = -1
 INFER_SHAPES, INFER_DTYPES, INFER_ALL = 1, 2, 7
 WORKSPACE_ALIGNMENT = 64
 DL_CPU, DL_CUDA = 1, 2
@@ -82,7 +83,7 @@ Param = struct(
     tensor=c.c_int32,
 )
 TypeVariable = struct("TypeVariable", name=c.c_char_p, allowed=c.c_uint32, fallback=c.c_int)
-Term = struct("Term", factor=c.c_int64, dimension=c.c_int32)
+Term = struct("Term", factor=c.c_int64, dimension=c.c_int32, axis=c.c_int32)
 Dimension = struct(
     "Dimension",
     name=c.c_char_p,
