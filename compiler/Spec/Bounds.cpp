@@ -33,9 +33,10 @@ auto BoundsProver::readExactly(Value Number) const -> Sum {
   size_t Place = llvm::find(Extents, Number) - Extents.begin();
   if (std::optional<int64_t> Known = getConstant(Number)) {
     Read.Constant = *Known;
-  } else if (Place < Extents.size() && Dimensions[Place].IsSum) {
+  } else if (Place < Extents.size() && Dimensions[Place].IsSum &&
+             !Dimensions[Place].measuresGroup(Dimensions)) {
     Read.Constant = Dimensions[Place].Constant;
-    for (auto [Factor, Named] : Dimensions[Place].Terms)
+    for (auto [Factor, Named, Axis] : Dimensions[Place].Terms)
       Read.Terms[Extents[Named]] = Factor;
   } else {
     Read.Terms[Number] = 1;

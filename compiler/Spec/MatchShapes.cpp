@@ -127,7 +127,23 @@ void Builder::OperatorCall::bindRun(int32_t Dimension, ArrayRef<Scalar> Extents,
 }
 
 void Builder::OperatorCall::bindDimensions() {
+  if (llvm::any_of(Callee.Dimensions, [&](const Dimension &Declared) {
+        return Declared.measuresGroup(Callee.Dimensions);
+      }))
+    return fail("a shape rule has the rank of a group, which a call from a "
+                "body cannot give");
   Lengths Solved(Callee.Dimensions);
+  for (auto [Declared, Given] : llvm::zip(Callee.Params, Params)) {
+    if (!Declared.keepsAxis())
+      continue;
+    Value Keeps =
+        Caller.coerce(*Given, ScalarType::Bool, "'" + Declared.Name + "'");
+    if (!isTrue(Keeps) && !isFalse(Keeps))
+      return fail("'" + Declared.Name + "' must be known at compile time");
+    Solved.addSum(Declared.Binds, isTrue(Keeps));
+    Runs[Declared.Binds] =
+        Run(isTrue(Keeps), {ScalarType::Int64, Ops.index(1)});
+  }
   for (const GivenShape &Given : listGivenShapes())
     Solved.addSum(Given.Rule, std::ssize(Given.Extents));
   for (auto [Declared, Given] : llvm::zip(Callee.Params, Params))
@@ -176,7 +192,7 @@ bool Builder::OperatorCall::solveSum(int32_t Number) {
     return false;
   opkiln_term Unknown = *llvm::find_if(Terms, IsUnknown);
   Value Rest = Ops.index(Sum.Constant);
-  for (auto [Factor, Known] : Terms)
+  for (auto [Factor, Known, Axis] : Terms)
     if (Known != Unknown.dimension)
       Rest = Ops.fold<arith::AddIOp>(
           Ops.fold<arith::MulIOp>(Runs[Known]->front().IR, Ops.index(Factor)),
@@ -221,7 +237,7 @@ void Builder::OperatorCall::checkSums() {
     if (!Declared.IsSum)
       continue;
     Scalar Total{ScalarType::Int64, Ops.index(Declared.Constant)};
-    for (auto [Factor, Named] : Declared.Terms) {
+    for (auto [Factor, Named, Axis] : Declared.Terms) {
       const Scalar &Term = Runs[Named]->front();
       int64_t Most =
           INT64_MAX / 2 / std::ssize(Declared.Terms) / std::abs(Factor);

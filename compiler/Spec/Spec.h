@@ -30,6 +30,12 @@ struct Dimension {
   std::vector<opkiln_term> Terms;
   int64_t Constant = 0;
 
+  /// Whether a term is the rank of a group, or the size of one of its axes.
+  bool measuresGroup(llvm::ArrayRef<Dimension> All) const {
+    return llvm::any_of(Terms, [&](const opkiln_term &Term) {
+      return All[Term.dimension].IsGroup;
+    });
+  }
   /// Whether it is the size of one axis of a group.
   bool isAxisOf(int32_t Group) const {
     return Terms.size() == 1 && Terms[0].dimension == Group &&

@@ -27,7 +27,7 @@ def test_both_directions(options, sigma, out):
     ("known", "error", "message"),
     [
         ({"out": Type(shape=(6,)), "depth": 7}, ValueError, "size 6, but depth is 7"),
-        ({"out": Type("bool"), "depth": 7}, TypeError, "conflict: 'out' is bool"),
+        ({"out": Type("bool"), "depth": 7}, TypeError, "'out' is bool, but it must be"),
         ({}, TypeError, "shapes depend on 'depth'"),
         ({"dept": 7}, TypeError, "no argument 'dept'"),
         ({"out": (2, 7), "depth": 7}, TypeError, "must be an opkiln.Type"),
