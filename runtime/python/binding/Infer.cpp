@@ -9,14 +9,15 @@
 #include <algorithm>
 
 namespace opkiln::python {
+namespace {
 
 /// A dtype's code, and the sizes if the rank is known.
 using PartialType = std::pair<int, std::optional<std::vector<int64_t>>>;
 
 /// `Given` holds parameters by position.
-static std::vector<PartialType> infer(const opkiln_operator &Op,
-                                      std::vector<PartialType> Known,
-                                      const nb::dict &Given, uint32_t Flags) {
+std::vector<PartialType> infer(const opkiln_operator &Op,
+                               std::vector<PartialType> Known,
+                               const nb::dict &Given, uint32_t Flags) {
   std::vector<opkiln_value> Params;
   std::vector<ShapeStorage> Shapes(Op.num_params);
   nb::object UnusedKind;
@@ -54,6 +55,8 @@ static std::vector<PartialType> infer(const opkiln_operator &Op,
   }
   return Known;
 }
+
+} // namespace
 
 void bindInfer(nb::module_ &Module) { Module.def("infer", infer); }
 
