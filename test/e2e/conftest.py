@@ -17,11 +17,17 @@ def pytest_addoption(parser):
         choices=["cuda"],
         help="compare the first real GPU with the CPU, in place of every CPU target and cuda-sim",
     )
+    parser.addoption(
+        "--backends", help="for a library with fewer targets, such as x86-64-v3,cuda-sim"
+    )
     parser.addoption("--build", type=Path, default=ROOT / "build", help="the build directory")
     parser.addoption("--library", type=Path, help="default: BUILD/lib/libopkiln_test_ops.so")
 
 
 def backend_names(config):
+    """The processors, then one GPU."""
+    if config.option.backends:
+        return config.option.backends.split(",")
     return ["cpu", "cuda"] if config.option.device else [*CPU_FEATURES, "cuda-sim"]
 
 
