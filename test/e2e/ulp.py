@@ -8,17 +8,17 @@ import numpy as np
 from harness import library
 from harness.backends import Backend
 
-FUNCTIONS = ["log", "exp", "sinpi", "cospi"]
+FUNCTIONS = ["log", "log1p", "exp", "expm1", "sinpi", "cospi"]
 # Each has at least 11 bits more than the type that it judges.
 WIDER = {"float32": np.float64, "float64": np.longdouble}
 # As the bits of float32.
-HALF_TO_TWO = (0x3F000000, 0x40000000)
+QUARTER_TO_TWO = (0x3E800000, 0x40000000)
 
 
 def reference(function, x):
     with np.errstate(all="ignore"):
         x = x.astype(WIDER[x.dtype.name])
-        if function in ("log", "exp"):
+        if function not in ("sinpi", "cospi"):
             return getattr(np, function)(x)
         # An exact reduction to [-1/2, 1/2], so that zeros keep their relative accuracy.
         x = x - 2 * np.rint(x / 2)
@@ -52,7 +52,7 @@ def float32_batches(step, start=0, stop=2**32):
 def float64_inputs(count, seed=0):
     """Equal parts from all bit patterns and from where the reductions are hardest."""
     rng = np.random.default_rng(seed)
-    size = count // 8
+    size = count // 10
     tiny = rng.uniform(-1, 1, size) * 2.0 ** rng.integers(-52, 0, size)
     parts = [
         rng.integers(2**64, size=size, dtype=np.uint64).view(np.float64),
@@ -62,6 +62,8 @@ def float64_inputs(count, seed=0):
         rng.uniform(-750, 750, size),
         rng.uniform(-746, -707, size),
         1 + tiny,
+        tiny,
+        rng.uniform(-1, 1, size),
         rng.integers(-16, 16, size) / 4 + tiny,
     ]
     return np.concatenate(parts)
@@ -83,7 +85,9 @@ def main():
 
     print("| Function | float32 | at | float64 | at |\n|---|---|---|---|---|")
     for function in FUNCTIONS:
-        singles = itertools.chain(float32_batches(arguments.step), float32_batches(1, *HALF_TO_TWO))
+        singles = itertools.chain(
+            float32_batches(arguments.step), float32_batches(1, *QUARTER_TO_TWO)
+        )
         doubles = (float64_inputs(1 << 16, seed) for seed in range(arguments.batches))
         worst = [max(worst_error(run, function, x) for x in xs) for xs in (singles, doubles)]
         cells = [f"{error:.3f} | {x.hex()}" for error, x in worst]
