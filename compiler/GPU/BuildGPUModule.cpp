@@ -71,6 +71,14 @@ LogicalResult moveKernel(func::FuncOp Function, gpu::GPUModuleOp Device,
   return moveSharedArrays(Kernel);
 }
 
+/// A call among a thread's accesses would take a dozen more registers.
+void copySharedFunction(Emitter &E, LLVM::LLVMFuncOp Shared) {
+  auto Copy = cast<LLVM::LLVMFuncOp>(E.clone(*Shared));
+  bool IsRecorder = Copy.getName() == RecorderName;
+  Copy.setNoInline(IsRecorder);
+  Copy.setAlwaysInline(!IsRecorder);
+}
+
 void addAdvanceKernel(gpu::GPUModuleOp Device) {
   Emitter E(Device);
   E.setInsertionPointToEnd(Device.getBody());
@@ -79,10 +87,10 @@ void addAdvanceKernel(gpu::GPUModuleOp Device) {
   Value State =
       LLVM::IntToPtrOp::create(E, getPointerType(E, GlobalSpace),
                                loadWord(E, Frame, E.i64(OPKILN_SLOT_RNG)));
-  Value Offset = E.i64(offsetof(opkiln_rng, offset) / sizeof(uint64_t));
+  constexpr size_t Offset = offsetof(opkiln_rng, offset);
   Value Sites = loadWord(E, Frame, E.i64(OPKILN_SLOT_OFFSET));
-  Value Advanced = E.add(loadWord(E, State, Offset), Sites);
-  LLVM::StoreOp::create(E, Advanced, addressOfWord(E, State, Offset),
+  Value Advanced = E.add(loadField(E, State, Offset), Sites);
+  LLVM::StoreOp::create(E, Advanced, addressOfField(E, State, Offset),
                         sizeof(uint64_t));
 }
 
@@ -93,8 +101,8 @@ struct BuildGPUModule : impl::BuildGPUModuleBase<BuildGPUModule> {
     E.setInsertionPointToEnd(Host.getBody());
     auto Device = gpu::GPUModuleOp::create(E, "kernels");
     E.setInsertionPointToStart(Device.getBody());
-    if (Operation *Recorder = Host.lookupSymbol(RecorderName))
-      E.clone(*Recorder);
+    for (LLVM::LLVMFuncOp Shared : Host.getOps<LLVM::LLVMFuncOp>())
+      copySharedFunction(E, Shared);
 
     for (PlanOp Plan : Host.getOps<PlanOp>())
       for (auto Name : Plan.getKernels().getAsRange<FlatSymbolRefAttr>())

@@ -56,10 +56,7 @@ public:
 private:
   Type getVoidType() { return LLVM::LLVMVoidType::get(E.getContext()); }
 
-  Value field(size_t Offset) {
-    return loadWord(E, Self,
-                    E.i64(static_cast<int64_t>(Offset / sizeof(uint64_t))));
-  }
+  Value field(size_t Offset) { return loadField(E, Self, Offset); }
 
   Values indexField(size_t Offset) {
     return {arith::IndexCastUIOp::create(E, E.getIndexType(), field(Offset))};
@@ -157,7 +154,7 @@ void addImage(Emitter &E, StringRef Image, ArrayRef<SimulatedKernel> Kernels) {
 struct SimulateGPU : impl::SimulateGPUBase<SimulateGPU> {
   using Base::Base;
 
-  // The kernels' calls to record a failure now reach the host's own copy.
+  // The kernels' calls of shared functions now reach the host's own copies.
   void runOnOperation() override {
     for (gpu::GPUModuleOp Device : collect<gpu::GPUModuleOp>(getOperation())) {
       SmallVector<SimulatedKernel> Kernels;

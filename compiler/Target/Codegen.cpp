@@ -15,6 +15,25 @@ namespace {
 
 constexpr StringLiteral HostTriple = "x86_64-unknown-linux-gnu";
 
+/// Kernels arrive inlined and vectorised, so this part of -O3 gives its speed.
+std::string getPipeline(bool IsGPU) {
+  // Takes addresses, and the branches on dtypes and enums, out of loops. On a
+  // GPU that would hold registers, and ptxas does what pays.
+  StringRef LoopPasses =
+      "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm,loop-instsimplify,"
+      "loop-simplifycfg,simple-loop-unswitch<nontrivial>),simplifycfg,"
+      "instcombine<no-verify-fixpoint>,loop(indvars,loop-deletion),gvn,"
+      "loop-mssa(licm),";
+  // With function-attrs, calls of shared functions leave the frame unchanged.
+  return ("globaldce,always-inline,function(lower-expect,simplifycfg,early-cse)"
+          ",cgscc(function-attrs),function(instcombine<no-verify-fixpoint>,"
+          "simplifycfg,sroa,early-cse<memssa>,correlated-propagation," +
+          (IsGPU ? "" : LoopPasses) +
+          "vector-combine,instcombine<no-verify-fixpoint>,adce,simplifycfg),"
+          "globaldce")
+      .str();
+}
+
 void registerTargets() {
   static std::once_flag Once;
   std::call_once(Once, [] {
@@ -70,22 +89,20 @@ Error Codegen::optimize(Module &Module) const {
   for (Function &Defined : Module)
     Defined.setDoesNotThrow();
 
-  // Kernels arrive vectorised, and their scalar loops are slow paths.
-  PipelineTuningOptions Tuning;
-  Tuning.LoopVectorization = Tuning.LoopInterleaving = false;
-  Tuning.SLPVectorization = Tuning.LoopUnrolling = false;
   LoopAnalysisManager Loops;
   FunctionAnalysisManager Functions;
   CGSCCAnalysisManager CallGraph;
   ModuleAnalysisManager Modules;
-  PassBuilder Builder(Machine.get(), Tuning);
+  PassBuilder Builder(Machine.get());
   Builder.registerModuleAnalyses(Modules);
   Builder.registerCGSCCAnalyses(CallGraph);
   Builder.registerFunctionAnalyses(Functions);
   Builder.registerLoopAnalyses(Loops);
   Builder.crossRegisterProxies(Loops, Functions, CallGraph, Modules);
-  Builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3)
-      .run(Module, Modules);
+  ModulePassManager Passes;
+  cantFail(Builder.parsePassPipeline(
+      Passes, getPipeline(Machine->getTargetTriple().isNVPTX())));
+  Passes.run(Module, Modules);
   return Error::success();
 }
 

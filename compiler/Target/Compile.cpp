@@ -5,6 +5,7 @@
 #include "compiler/Target/Codegen.h"
 #include "compiler/Target/Pipelines.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Target/LLVMIR/Export.h"
 
@@ -54,7 +55,9 @@ public:
         Variant.setSymName((Prefix + "_" + Twine(Number)).str());
     PassManager Passes(&Context);
     buildKernelPipeline(Passes, Machine);
-    return run(Passes);
+    if (Error Failure = run(Passes))
+      return Failure;
+    return succeeded(verify(*Module)) ? Error::success() : takeError();
   }
 
   /// Removes the plans from the module, which leaves only code.
@@ -134,7 +137,10 @@ private:
     return llvm::createStringError(StringRef(Diagnostics).rtrim());
   }
 
+  /// Verifying after each pass would double MLIR's time. The kernels are
+  /// verified once, and so is their LLVM IR.
   Error run(PassManager &Passes) {
+    Passes.enableVerifier(false);
     return succeeded(Passes.run(*Module)) ? Error::success() : takeError();
   }
 

@@ -26,7 +26,12 @@ public:
 
   /// Inserts before `Op`, at its location.
   explicit Emitter(mlir::Operation *Op)
-      : ImplicitLocOpBuilder(Op->getLoc(), Op) {}
+      : ImplicitLocOpBuilder(Op->getLoc(), Op), Anchor(Op->getParentOp()) {}
+
+  /// The module, also from a region whose op is still being built.
+  mlir::Operation *getModule() const {
+    return mlir::SymbolTable::getNearestSymbolTable(Anchor);
+  }
 
   /// Constants of a scalar or vector type.
   Value integer(mlir::Type T, int64_t Number);
@@ -112,6 +117,8 @@ public:
 
 private:
   using Predicate = mlir::arith::CmpIPredicate;
+
+  mlir::Operation *Anchor;
 
   Value resolve(Operand Given, mlir::Type T) {
     return Given.Dynamic ? Given.Dynamic : integer(T, Given.Constant);

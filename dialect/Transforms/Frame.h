@@ -43,6 +43,18 @@ inline mlir::Value loadWord(Emitter &E, mlir::Value Base, mlir::Value Index) {
       E, E.getI64Type(), addressOfWord(E, Base, Index), sizeof(uint64_t));
 }
 
+/// The address of the 64-bit field at byte `Offset` of a struct.
+inline mlir::Value addressOfField(Emitter &E, mlir::Value Struct,
+                                  size_t Offset) {
+  return addressOfWord(E, Struct,
+                       E.i64(static_cast<int64_t>(Offset / sizeof(uint64_t))));
+}
+
+inline mlir::Value loadField(Emitter &E, mlir::Value Struct, size_t Offset) {
+  return mlir::LLVM::LoadOp::create(
+      E, E.getI64Type(), addressOfField(E, Struct, Offset), sizeof(uint64_t));
+}
+
 /// Tells LLVM that a condition nearly always holds.
 inline mlir::Value likely(Emitter &E, mlir::Value Condition) {
   if (mlir::matchPattern(Condition, mlir::m_Constant()))

@@ -1,51 +1,75 @@
 #include "dialect/Transforms/LaneAccesses.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
 namespace opkiln {
 namespace {
 
+using Inline = View::Inline;
+
 /// The choice of a way by layout, which loads and stores share.
 class LaneAccess {
 public:
   template <typename LanesOp>
   LaneAccess(Emitter &E, View &Tensor, LanesOp Op, VectorType Shape)
-      : E(E), Tensor(Tensor), Shape(Shape), Lanes(Shape.getNumElements()),
+      : E(E), Tensor(&Tensor), Shape(Shape), Lanes(Shape.getNumElements()),
         Indices(Op.getIndices()), Mask(Op.getMask()), Along(Op.getAlong()),
         Dense(Op.getDense()), Aligned(Op.getAligned()) {}
   virtual ~LaneAccess() = default;
 
   Values emit() {
-    Dense |= matchPattern(Tensor.isDense(Along), m_One());
-    if (Along && Dense)
-      return together(Tensor.denseOffset(Indices, Along));
-    if (Along)
-      return emitRun();
-    auto Scattered = [&] { return scattered(); };
-    if (Dense)
-      return Scattered();
-    return E.ifElse(likely(E, Tensor.isDense(std::nullopt)), Scattered,
-                    [&] { return anyLayout(); });
+    // Masks on narrow elements take a branch for each lane, before AVX-512.
+    Inline Chosen = Mask ? Inline::Wide : Inline::All;
+    auto Plain = [&](const Storage &Stored) {
+      return Along ? together(Stored, Tensor->denseOffset(Indices, Along))
+                   : scattered(Stored);
+    };
+    return Tensor->forInlineStorage(Along ? Chosen : Inline::Usual,
+                                    Dense ? E.boolean(true)
+                                          : Tensor->isDense(Along),
+                                    Plain, [&] { return otherwise(); });
   }
 
 protected:
   /// For neighbours in memory from `Offset` on.
-  virtual Values together(Value Offset) = 0;
+  virtual Values together(const Storage &Stored, Value Offset) = 0;
   /// For any indices, given one stride for each dimension.
-  virtual Values scattered() = 0;
+  virtual Values scattered(const Storage &Stored) = 0;
   /// What the loop over lanes carries, and one of its trips.
   virtual Values begin() = 0;
   virtual Values accessLane(Value Lane, Value Offset, ValueRange Sofar) = 0;
   /// For a run whose step is not 1.
   virtual Values spaced(const View::Run &Span) {
-    auto Evenly = [&] {
-      return oneByOne([&](Value Lane) {
-        return E.add(Span.First, E.mul(Lane, Span.Step));
-      });
-    };
-    return E.ifElse(Span.IsEven, Evenly, [&] { return anyLayout(); });
+    return oneByOne([&](Value Lane) {
+      return E.ifElse(
+          Span.IsEven,
+          [&] { return Values{E.add(Span.First, E.mul(Lane, Span.Step))}; },
+          [&] { return Values{findOffset(Lane)}; })[0];
+    });
+  }
+
+  /// For every layout and dtype, in a function that all kernels share.
+  virtual Values otherwise() {
+    Values Operands = Indices;
+    Operands.push_back(maskOrAll());
+    if (Elements)
+      Operands.push_back(Elements);
+    std::string Name = Elements ? "store_lanes" : "load_lanes";
+    if (Along)
+      Name += "_along" + std::to_string(*Along);
+    return Tensor->outOfLine(Name, Operands, [&](View &Any, ValueRange Own) {
+      size_t Rank = Indices.size();
+      llvm::SaveAndRestore OwnTensor(Tensor, &Any);
+      llvm::SaveAndRestore OwnIndices(Indices, Values(Own.take_front(Rank)));
+      llvm::SaveAndRestore OwnMask(Mask, Own[Rank]);
+      llvm::SaveAndRestore OwnElements(Elements,
+                                       Elements ? Own.back() : Value());
+      llvm::SaveAndRestore Unaligned(Aligned, false);
+      return anyLayout();
+    });
   }
 
   Value extract(Value V, Value Lane) {
@@ -57,37 +81,43 @@ protected:
   Value maskOrAll() { return Mask ? Mask : E.splat(E.boolean(true), Lanes); }
 
   Value addresses(const Storage &Stored) {
-    return Tensor.address(
-        Stored, E.splat(Tensor.denseOffset(Indices, std::nullopt), Lanes));
+    return Tensor->address(
+        Stored, E.splat(Tensor->denseOffset(Indices, std::nullopt), Lanes));
   }
 
   unsigned getAlignment(const Storage &Stored) const {
-    return Aligned ? Stored.getBytes() * Lanes : Tensor.getAlignment(Stored);
+    return Aligned ? Stored.getBytes() * Lanes : Tensor->getAlignment(Stored);
   }
 
   Emitter &E;
-  View &Tensor;
+  View *Tensor;
   VectorType Shape;
   int64_t Lanes;
   Values Indices;
   Value Mask;
+  std::optional<unsigned> Along;
+  /// What a store writes.
+  Value Elements;
 
 private:
-  Values emitRun() {
-    View::Run Span = Tensor.findRun(Indices, *Along, Lanes);
-    return E.ifElse(
-        likely(E, E.both(Span.IsEven, E.eq(Span.Step, 1))),
-        [&] { return together(Span.First); }, [&] { return spaced(Span); });
+  Values anyLayout() {
+    if (!Along)
+      return oneByOne([&](Value Lane) { return findOffset(Lane); });
+    View::Run Span = Tensor->findRun(Indices, *Along, Lanes);
+    auto Together = [&] {
+      return Tensor->forEachStorage(
+          [&](const Storage &Stored) { return together(Stored, Span.First); });
+    };
+    return E.ifElse(E.both(Span.IsEven, E.eq(Span.Step, 1)), Together,
+                    [&] { return spaced(Span); });
   }
 
-  Values anyLayout() {
-    return oneByOne([&](Value Lane) {
-      Values Own = llvm::map_to_vector(
-          Indices, [&](Value Index) { return extract(Index, Lane); });
-      if (Along)
-        Own[*Along] = E.add(Own[*Along], Lane);
-      return Tensor.offset(Own);
-    });
+  Value findOffset(Value Lane) {
+    Values Own = llvm::map_to_vector(
+        Indices, [&](Value Index) { return extract(Index, Lane); });
+    if (Along)
+      Own[*Along] = E.add(Own[*Along], Lane);
+    return Tensor->offset(Own);
   }
 
   Values oneByOne(function_ref<Value(Value)> GetOffset) {
@@ -101,7 +131,6 @@ private:
     return E.forLoop(E.i64(0), E.i64(Lanes), 1, begin(), VisitLane);
   }
 
-  std::optional<unsigned> Along;
   bool Dense, Aligned;
 };
 
@@ -111,34 +140,42 @@ public:
       : LaneAccess(E, Tensor, Op, Op.getType()) {}
 
 private:
-  Values convert(function_ref<Value(const Storage &, VectorType)> LoadRaw) {
-    return Tensor.forEachStorage([&](const Storage &Stored) -> Values {
-      return {Stored.decode(E, LoadRaw(Stored, Shape.clone(Stored.getType())))};
-    });
-  }
-
   Value clearIdleLanes(Value Loaded) {
     return Mask ? E.select(Mask, Loaded, E.zero(Loaded.getType())) : Loaded;
   }
 
-  Values together(Value Offset) override {
-    return convert([&](const Storage &Stored, VectorType Raw) -> Value {
-      Value Address = Tensor.address(Stored, Offset);
-      if (!Mask)
-        return LLVM::LoadOp::create(E, Raw, Address, getAlignment(Stored));
-      return LLVM::MaskedLoadOp::create(E, Raw, Address, Mask, E.zero(Raw),
-                                        getAlignment(Stored),
-                                        /*nontemporal=*/false);
-    });
+  Values together(const Storage &Stored, Value Offset) override {
+    VectorType Raw = Shape.clone(Stored.getType());
+    Value Address = Tensor->address(Stored, Offset);
+    if (!Mask)
+      return {Stored.decode(
+          E, LLVM::LoadOp::create(E, Raw, Address, getAlignment(Stored)))};
+    return {Stored.decode(E, LLVM::MaskedLoadOp::create(
+                                 E, Raw, Address, Mask, E.zero(Raw),
+                                 getAlignment(Stored), /*nontemporal=*/false))};
   }
 
-  Values scattered() override {
-    return convert([&](const Storage &Stored, VectorType Raw) -> Value {
-      if (!Tensor.isOnGPU())
-        return gatherByLoads(Raw, addresses(Stored));
-      return LLVM::masked_gather::create(E, Raw, addresses(Stored), maskOrAll(),
-                                         E.zero(Raw), getAlignment(Stored));
-    });
+  Values scattered(const Storage &Stored) override {
+    VectorType Raw = Shape.clone(Stored.getType());
+    if (!Tensor->isOnGPU())
+      return {Stored.decode(E, gatherByLoads(Raw, addresses(Stored)))};
+    return {Stored.decode(
+        E, LLVM::masked_gather::create(E, Raw, addresses(Stored), maskOrAll(),
+                                       E.zero(Raw), getAlignment(Stored)))};
+  }
+
+  /// An input that broadcasts along the lanes is too usual for a call.
+  Values otherwise() override {
+    if (!Along || !Tensor->isArgument())
+      return LaneAccess::otherwise();
+    Value IsBroadcast = E.both(
+        E.both(Tensor->isDense(std::nullopt), E.eq(Tensor->stride(*Along), 0)),
+        Mask ? E.any(Mask) : Value());
+    auto Broadcast = [&]() -> Values {
+      return {clearIdleLanes(E.splat(Tensor->loadAt(Indices), Lanes))};
+    };
+    return E.ifElse(IsBroadcast, Broadcast,
+                    [&] { return LaneAccess::otherwise(); });
   }
 
   /// Plain loads overlap their cache misses, which AMD's gathers do not, and
@@ -153,14 +190,14 @@ private:
           E.select(Mask, Words,
                    E.splat(LLVM::PtrToIntOp::create(E, Word, Spare), Lanes));
     }
-    Values Elements;
+    Values Loaded;
     for (int64_t Lane = 0; Lane < Lanes; ++Lane) {
       Value Address = LLVM::IntToPtrOp::create(E, getPointerType(E),
                                                extract(Words, E.i64(Lane)));
-      Elements.push_back(
+      Loaded.push_back(
           LLVM::LoadOp::create(E, Raw.getElementType(), Address, 1));
     }
-    return clearIdleLanes(vector::FromElementsOp::create(E, Raw, Elements));
+    return clearIdleLanes(vector::FromElementsOp::create(E, Raw, Loaded));
   }
 
   Values spaced(const View::Run &Span) override {
@@ -169,7 +206,7 @@ private:
     return E.ifElse(
         IsBroadcast,
         [&]() -> Values {
-          return {clearIdleLanes(E.splat(Tensor.load(Span.First), Lanes))};
+          return {clearIdleLanes(E.splat(Tensor->load(Span.First), Lanes))};
         },
         [&] { return LaneAccess::spaced(Span); });
   }
@@ -180,47 +217,41 @@ private:
     // A dynamic insertion would go through memory and stall each trip.
     Value IsLane = E.eq(E.ramp(E.zero(E.getI32Type()), Lanes),
                         E.splat(E.resize(Lane, 32), Lanes));
-    return {E.select(IsLane, E.splat(Tensor.load(Offset), Lanes), Sofar[0])};
+    return {E.select(IsLane, E.splat(Tensor->load(Offset), Lanes), Sofar[0])};
   }
 };
 
 class LaneStore final : public LaneAccess {
 public:
   LaneStore(Emitter &E, View &Tensor, StoreLanesOp Op)
-      : LaneAccess(E, Tensor, Op, Op.getValue().getType()),
-        Elements(Op.getValue()) {}
-
-private:
-  Values together(Value Offset) override {
-    return Tensor.forEachStorage([&](const Storage &Stored) {
-      Value Raw = Stored.encode(E, Elements);
-      Value Address = Tensor.address(Stored, Offset);
-      if (Mask)
-        LLVM::MaskedStoreOp::create(E, Raw, Address, Mask,
-                                    getAlignment(Stored));
-      else
-        LLVM::StoreOp::create(E, Raw, Address, getAlignment(Stored));
-      return Values();
-    });
+      : LaneAccess(E, Tensor, Op, Op.getValue().getType()) {
+    Elements = Op.getValue();
   }
 
-  Values scattered() override {
-    return Tensor.forEachStorage([&](const Storage &Stored) {
-      Value Raw = Stored.encode(E, Elements);
-      LLVM::masked_scatter::create(E, Raw, addresses(Stored), maskOrAll(),
-                                   getAlignment(Stored));
-      return Values();
-    });
+private:
+  Values together(const Storage &Stored, Value Offset) override {
+    Value Raw = Stored.encode(E, Elements);
+    Value Address = Tensor->address(Stored, Offset);
+    if (Mask)
+      LLVM::MaskedStoreOp::create(E, Raw, Address, Mask, getAlignment(Stored));
+    else
+      LLVM::StoreOp::create(E, Raw, Address, getAlignment(Stored));
+    return {};
+  }
+
+  Values scattered(const Storage &Stored) override {
+    Value Raw = Stored.encode(E, Elements);
+    LLVM::masked_scatter::create(E, Raw, addresses(Stored), maskOrAll(),
+                                 getAlignment(Stored));
+    return {};
   }
 
   Values begin() override { return {}; }
 
   Values accessLane(Value Lane, Value Offset, ValueRange) override {
-    Tensor.store(extract(Elements, Lane), Offset);
+    Tensor->store(extract(Elements, Lane), Offset);
     return {};
   }
-
-  Value Elements;
 };
 
 } // namespace

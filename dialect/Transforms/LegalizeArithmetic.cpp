@@ -1,4 +1,5 @@
 #include "dialect/Transforms/Passes.h"
+#include "dialect/Transforms/SharedFunctions.h"
 #include "dialect/Transforms/SoftFloat.h"
 
 using namespace mlir;
@@ -48,6 +49,12 @@ private:
         .getResult(0);
   }
 
+  Value shared(StringRef Name, Value (*Convert)(Emitter &, Value), Value From) {
+    return callShared(E, Name, {}, From, [&](ValueRange Own) {
+      return Values{Convert(E, Own[0])};
+    })[0];
+  }
+
   Value narrow(arith::TruncFOp Trunc) {
     Type Half = getElementTypeOrSelf(Trunc.getType());
     if (Half.isF32())
@@ -58,7 +65,7 @@ private:
     if (Half.isBF16())
       return E.bitcast(soft::packBFloat16(E, Single), Half);
     if (Baseline)
-      return E.bitcast(soft::packFloat16(E, Single), Half);
+      return E.bitcast(shared("pack_float16", soft::packFloat16, Single), Half);
     return arith::TruncFOp::create(E, Trunc.getType(), Single);
   }
 
@@ -67,8 +74,9 @@ private:
     if (Half.isF32() || (Half.isF16() && !Baseline))
       return nullptr;
     Value Bits = E.bitcast(Ext.getIn(), E.getI16Type());
-    Value Single = Half.isF16() ? soft::unpackFloat16(E, Bits)
-                                : soft::unpackBFloat16(E, Bits);
+    Value Single = Half.isF16()
+                       ? shared("unpack_float16", soft::unpackFloat16, Bits)
+                       : soft::unpackBFloat16(E, Bits);
     if (Single.getType() == Ext.getType())
       return Single;
     return arith::ExtFOp::create(E, Ext.getType(), Single);
@@ -88,16 +96,23 @@ private:
     return LLVM::CallOp::create(E, Function, Operands).getResult();
   }
 
+  /// A call, since a sampler holds hundreds and each takes 50 instructions.
   Value softFma(math::FmaOp Fma) {
-    if (getElementTypeOrSelf(Fma.getType()).isF32())
-      return soft::fma(E, Fma.getA(), Fma.getB(), Fma.getC());
-    auto Vector = dyn_cast<VectorType>(Fma.getType());
-    if (!Vector)
+    if (Fma.getType().isF64())
       return callRuntimeFma(Fma->getOperands());
+    return callShared(E, "fma", {}, Fma->getOperands(), [&](ValueRange Own) {
+      return Values{emulateFma(Own)};
+    })[0];
+  }
+
+  Value emulateFma(ValueRange Operands) {
+    if (getElementTypeOrSelf(Operands[0]).isF32())
+      return soft::fma(E, Operands[0], Operands[1], Operands[2]);
+    auto Vector = cast<VectorType>(Operands[0].getType());
     Values Results;
     for (int64_t Lane = 0; Lane < Vector.getNumElements(); ++Lane)
-      Results.push_back(callRuntimeFma(
-          llvm::map_to_vector(Fma->getOperands(), [&](Value V) -> Value {
+      Results.push_back(
+          callRuntimeFma(llvm::map_to_vector(Operands, [&](Value V) -> Value {
             return vector::ExtractOp::create(E, V, Lane);
           })));
     return vector::FromElementsOp::create(E, Vector, Results);

@@ -1,5 +1,6 @@
 #include "dialect/Transforms/LaneAccesses.h"
 #include "dialect/Transforms/Passes.h"
+#include "dialect/Transforms/SharedFunctions.h"
 
 using namespace mlir;
 
@@ -31,9 +32,13 @@ public:
   Values lower(PositionOp Op) {
     Value Stride = E.slot(OPKILN_SLOT_SHARD_STRIDE);
     auto InOneRun = [&]() -> Values { return {Op.getFlat()}; };
-    auto Scattered = [&]() -> Values {
-      return {emitDimensionOffset(E, Op.getFlat(), Stride,
-                                  E.slot(OPKILN_SLOT_SHARD_NEST))};
+    auto Scattered = [&] {
+      Values Arguments = {FrameOp::create(E, getPointerType(E)), Op.getFlat()};
+      return callShared(E, "shard_offset", {}, Arguments, [&](ValueRange Own) {
+        return Values{emitDimensionOffset(E, Own[1],
+                                          E.slot(OPKILN_SLOT_SHARD_STRIDE),
+                                          E.slot(OPKILN_SLOT_SHARD_NEST))};
+      });
     };
     Value Offset = E.ifElse(likely(E, E.eq(Stride, 1)), InOneRun, Scattered)[0];
     return {E.add(E.slot(OPKILN_SLOT_SHARD_ORIGIN), Offset)};
@@ -55,15 +60,13 @@ public:
 
   Values lower(LoadOp Op) {
     return guarded(Op.getGuard(), Op.getType(), [&]() -> Values {
-      View Tensor = view(Op.getTensor());
-      return {Tensor.load(Tensor.offset(Op.getIndices()))};
+      return {view(Op.getTensor()).loadAt(Op.getIndices())};
     });
   }
 
   Values lower(StoreOp Op) {
     return guarded(Op.getGuard(), {}, [&] {
-      View Tensor = view(Op.getTensor());
-      Tensor.store(Op.getValue(), Tensor.offset(Op.getIndices()));
+      view(Op.getTensor()).storeAt(Op.getValue(), Op.getIndices());
       return Values();
     });
   }

@@ -57,10 +57,7 @@ private:
 
   Value slot(int64_t Number) { return loadWord(E, Frame, E.i64(Number)); }
 
-  Value address(size_t Field) {
-    return addressOfWord(E, Record,
-                         E.i64(static_cast<int64_t>(Field / WordBytes)));
-  }
+  Value address(size_t Field) { return addressOfField(E, Record, Field); }
 
   Value read(size_t Field) {
     auto Load =
@@ -145,10 +142,7 @@ void skipAfterFailure(KernelOp Kernel, int64_t LastStage) {
   Operation *LastOp = &Body->back();
   Value Record = LLVM::IntToPtrOp::create(E, getPointerType(E),
                                           E.slot(OPKILN_SLOT_RECORD));
-  auto Read = [&](size_t Field) {
-    return loadWord(E, Record,
-                    E.i64(static_cast<int64_t>(Field / sizeof(uint64_t))));
-  };
+  auto Read = [&](size_t Field) { return loadField(E, Record, Field); };
   Value IsOurs =
       E.eq(Read(offsetof(opkiln_record, call)), E.slot(OPKILN_SLOT_CALL));
   Value IsEarlier = E.lt(E.shr(Read(offsetof(opkiln_record, key)), StageShift),

@@ -1,5 +1,6 @@
 #include "dialect/Transforms/Frame.h"
 #include "dialect/Transforms/Passes.h"
+#include "dialect/Transforms/SharedFunctions.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -28,22 +29,6 @@ void storeSlot(Emitter &E, int64_t Slot, Value Scalar) {
   Value Frame = FrameOp::create(E, getPointerType(E));
   LLVM::StoreOp::create(E, toWord(E, Scalar),
                         addressOfWord(E, Frame, E.i64(Slot)));
-}
-
-/// Points a function's uses of the frame at its first argument, and moves its
-/// arrays to the entry, where LLVM gives them fixed places.
-void finishFunction(func::FuncOp Function) {
-  Value Frame = Function.getArgument(0);
-  for (SlotOp Slot : collect<SlotOp>(Function)) {
-    Emitter E(Slot);
-    replaceOp(Slot, loadWord(E, Frame, Slot.getIndex()));
-  }
-  for (FrameOp Use : collect<FrameOp>(Function))
-    replaceOp(Use, Frame);
-  for (LLVM::AllocaOp Array : collect<LLVM::AllocaOp>(Function)) {
-    Array->moveBefore(&Function.front(), Function.front().begin());
-    Array.getArraySizeMutable().assign(Emitter(Array).i64(1));
-  }
 }
 
 class Outliner {
@@ -134,7 +119,7 @@ private:
               [&](Value Tile, ValueRange) {
                 return E.inlineCopy(*Kernel.getBody(), Tile);
               });
-    finishFunction(Function);
+    finishFunction(Function.front());
     Kernel.erase();
     return FlatSymbolRefAttr::get(Function);
   }
@@ -158,7 +143,7 @@ private:
                          E.slot(getArgumentSlot(Body, Argument.getArgNumber())),
                          Argument.getType()));
     E.inlineCopy(Body, Arguments);
-    finishFunction(Function);
+    finishFunction(Function.front());
     return Function.getSymName();
   }
 

@@ -133,7 +133,8 @@ def LowerAccesses : OpkilnPass<"lower-accesses"> {
   let summary = "Turn tensor accesses into addresses and conversions";
   let description = [{
     Needs no parallel loop and no collective, and leaves no use of a tensor.
-    Layout and dtype become branches on the frame's slots.
+    Layout and dtype become branches on the frame's slots. Rare layouts and
+    dtypes call functions that the module's kernels share.
   }];
   let options = [GPUOption];
 }

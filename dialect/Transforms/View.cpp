@@ -1,6 +1,7 @@
 #include "dialect/Transforms/View.h"
 
 #include "dialect/Transforms/Passes.h"
+#include "dialect/Transforms/SharedFunctions.h"
 
 using namespace mlir;
 
@@ -68,16 +69,19 @@ Value Storage::encode(Emitter &E, Value Computed) const {
   return E.bitcast(emitConversion(E, Number, Logical, IsUnsigned), InMemory);
 }
 
-Value View::field(int64_t Number) {
-  auto Argument = cast<BlockArgument>(Tensor);
-  return E.slot(getArgumentSlot(*Argument.getOwner(), Argument.getArgNumber()) +
-                Number);
+View::View(Emitter &E, Value Tensor, Value Scratch, bool GPU)
+    : E(E), Shape(cast<TensorType>(Tensor.getType())),
+      Slice(Tensor.getDefiningOp<SliceOp>()), Scratch(Scratch), GPU(GPU) {
+  if (auto Argument = dyn_cast<BlockArgument>(Tensor))
+    FirstSlot =
+        E.i64(getArgumentSlot(*Argument.getOwner(), Argument.getArgNumber()));
 }
+
+Value View::field(int64_t Number) { return E.slot(E.add(FirstSlot, Number)); }
 
 Value View::base() {
   if (Scratch)
     return Scratch;
-  auto Slice = Tensor.getDefiningOp<SliceOp>();
   Value Address = Slice
                       ? E.add(E.slot(OPKILN_SLOT_WORKSPACE), Slice.getOffset())
                       : field(OPKILN_VIEW_DATA);
@@ -89,7 +93,6 @@ Value View::stride(unsigned Dimension) {
   if (isArgument())
     return field(OPKILN_VIEW_DIMENSIONS +
                  (OPKILN_VIEW_SLOTS_PER_DIMENSION * Dimension));
-  auto Slice = Tensor.getDefiningOp<SliceOp>();
   return Slice ? E.product(Slice.getExtents().drop_front(Dimension + 1))
                : E.i64(1);
 }
@@ -105,7 +108,7 @@ Value View::isDense(std::optional<unsigned> Along,
                     std::optional<unsigned> Multiple) {
   // Every bit of this is a reason to say no.
   Value Flaws = Along ? E.bitXor(stride(*Along), 1) : E.i64(0);
-  for (unsigned D = 0; D < Tensor.getType().getRank(); ++D) {
+  for (unsigned D = 0; D < Shape.getRank(); ++D) {
     Flaws = E.bitOr(nest(D), Flaws);
     if (!Multiple || D == Along)
       continue;
@@ -145,11 +148,14 @@ Value View::offset(ValueRange Indices) {
   if (!isArgument() || Indices.empty())
     return denseOffset(Indices, std::nullopt);
   auto Plain = [&]() -> Values { return {denseOffset(Indices, std::nullopt)}; };
-  auto Nested = [&]() -> Values {
-    Value Sum = E.i64(0);
-    for (auto [D, Index] : llvm::enumerate(Indices))
-      Sum = E.add(emitDimensionOffset(E, Index, stride(D), nest(D)), Sum);
-    return {Sum};
+  auto Nested = [&] {
+    return outOfLine("offset", Indices, [&](View &Any, ValueRange Own) {
+      Value Sum = E.i64(0);
+      for (auto [D, Index] : llvm::enumerate(Own))
+        Sum = E.add(emitDimensionOffset(E, Index, Any.stride(D), Any.nest(D)),
+                    Sum);
+      return Values{Sum};
+    });
   };
   return E.ifElse(likely(E, isDense(std::nullopt)), Plain, Nested)[0];
 }
@@ -176,39 +182,111 @@ View::Run View::findRun(ValueRange Indices, unsigned Along, int64_t Length) {
   return {offset(Indices), Steps[0], Steps[1]};
 }
 
+Value View::load(const Storage &Stored, Value Offset) {
+  return Stored.decode(E, LLVM::LoadOp::create(E, Stored.getType(),
+                                               address(Stored, Offset),
+                                               getAlignment(Stored)));
+}
+
+void View::store(const Storage &Stored, Value Element, Value Offset) {
+  Value Raw = Stored.encode(E, Element);
+  LLVM::StoreOp::create(E, Raw, address(Stored, Offset), getAlignment(Stored));
+}
+
 Value View::load(Value Offset) {
   return forEachStorage([&](const Storage &Stored) -> Values {
-    return {Stored.decode(E, LLVM::LoadOp::create(E, Stored.getType(),
-                                                  address(Stored, Offset),
-                                                  getAlignment(Stored)))};
+    return {load(Stored, Offset)};
   })[0];
 }
 
 void View::store(Value Element, Value Offset) {
   forEachStorage([&](const Storage &Stored) {
-    Value Raw = Stored.encode(E, Element);
-    LLVM::StoreOp::create(E, Raw, address(Stored, Offset),
-                          getAlignment(Stored));
+    store(Stored, Element, Offset);
     return Values();
   });
 }
 
-Values View::branchOnDType(ArrayRef<opkiln_dtype> DTypes,
-                           function_ref<Values(const Storage &)> Access) {
-  auto Last = [&] {
-    return Access(Storage(Tensor.getType().getElementType(), DTypes.back()));
+Value View::loadAt(ValueRange Indices) {
+  auto Plain = [&](const Storage &Stored) -> Values {
+    return {load(Stored, denseOffset(Indices, std::nullopt))};
   };
-  if (DTypes.size() == 1)
-    return Last();
-  return E.ifElse(E.eq(dtype(), DTypes.back()), Last,
-                  [&] { return branchOnDType(DTypes.drop_back(), Access); });
+  return forInlineStorage(Inline::Usual, isDense(std::nullopt), Plain, [&] {
+    return outOfLine("load", Indices, [](View &Any, ValueRange Own) {
+      return Values{Any.load(Any.offset(Own))};
+    });
+  })[0];
 }
 
-Values View::forEachStorage(function_ref<Values(const Storage &)> Access) {
-  SmallVector<opkiln_dtype> DTypes = getMembers(Tensor.getType().getStorage());
-  if (DTypes.empty())
-    DTypes.push_back(OPKILN_DTYPE_UNKNOWN);
-  return branchOnDType(DTypes, Access);
+void View::storeAt(Value Element, ValueRange Indices) {
+  auto Plain = [&](const Storage &Stored) {
+    store(Stored, Element, denseOffset(Indices, std::nullopt));
+    return Values();
+  };
+  forInlineStorage(Inline::Usual, isDense(std::nullopt), Plain, [&] {
+    Values Operands = Indices;
+    Operands.push_back(Element);
+    return outOfLine("store", Operands, [](View &Any, ValueRange Own) {
+      Any.store(Own.back(), Any.offset(Own.drop_back()));
+      return Values();
+    });
+  });
+}
+
+SmallVector<opkiln_dtype> View::getDTypes() const {
+  if (!Shape.getStorage())
+    return {OPKILN_DTYPE_UNKNOWN};
+  return getMembers(Shape.getStorage());
+}
+
+/// Without `Otherwise`, the dtype is one of `Cases`.
+Values View::branchOnDType(Value DType, ArrayRef<opkiln_dtype> Cases,
+                           StorageAccess Access, Emitter::Body Otherwise) {
+  if (Cases.empty())
+    return Otherwise();
+  auto Last = [&] {
+    return Access(Storage(Shape.getElementType(), Cases.back()));
+  };
+  if (Cases.size() == 1 && !Otherwise)
+    return Last();
+  Value IsLast = E.eq(DType, Cases.back());
+  return E.ifElse(Cases.size() == 1 ? likely(E, IsLast) : IsLast, Last, [&] {
+    return branchOnDType(DType, Cases.drop_back(), Access, Otherwise);
+  });
+}
+
+Values View::forEachStorage(StorageAccess Access) {
+  SmallVector<opkiln_dtype> DTypes = getDTypes();
+  return branchOnDType(DTypes.size() > 1 ? dtype() : Value(), DTypes, Access,
+                       nullptr);
+}
+
+Values View::forInlineStorage(Inline Chosen, Value Applies,
+                              StorageAccess Access, Emitter::Body Otherwise) {
+  constexpr size_t Few = 3;
+  SmallVector<opkiln_dtype> DTypes = getDTypes();
+  bool TakesAll = Chosen == Inline::All ||
+                  DTypes.size() <= (Chosen == Inline::Usual ? Few : 1);
+  auto Each = [&] { return forEachStorage(Access); };
+  if (TakesAll && matchPattern(Applies, m_One()))
+    return Each();
+  if (TakesAll)
+    return E.ifElse(likely(E, Applies), Each, Otherwise);
+  llvm::erase_if(DTypes, [](opkiln_dtype D) { return getByteSize(D) < 4; });
+  return branchOnDType(E.select(Applies, dtype(), OPKILN_DTYPE_UNKNOWN), DTypes,
+                       Access, Otherwise);
+}
+
+Values View::outOfLine(const Twine &Name, ValueRange Operands,
+                       function_ref<Values(View &, ValueRange)> Body) {
+  if (!isArgument())
+    return Body(*this, Operands);
+  Values Arguments = {FrameOp::create(E, getPointerType(E)), FirstSlot};
+  llvm::append_range(Arguments, Operands);
+  return callShared(E, Name, Shape, Arguments, [&](ValueRange Own) {
+    View Any = *this;
+    Any.FirstSlot = Own[1];
+    return Body(Any, Own.drop_front(2));
+  });
 }
 
 Value emitDimensionOffset(Emitter &E, Value Index, Value Stride, Value Nest) {

@@ -29,12 +29,10 @@ class View {
 public:
   /// `Tensor` is an operator's argument or a slice. For a scratch array,
   /// `Scratch` is its address.
-  View(Emitter &E, mlir::Value Tensor, mlir::Value Scratch, bool GPU)
-      : E(E), Tensor(mlir::cast<mlir::TypedValue<TensorType>>(Tensor)),
-        Scratch(Scratch), GPU(GPU) {}
+  View(Emitter &E, mlir::Value Tensor, mlir::Value Scratch, bool GPU);
 
   /// Inputs and outputs can have any layout; all else is contiguous.
-  bool isArgument() const { return mlir::isa<mlir::BlockArgument>(Tensor); }
+  bool isArgument() const { return FirstSlot != nullptr; }
 
   mlir::Value base();
   mlir::Value dtype() { return field(OPKILN_VIEW_DTYPE); }
@@ -60,7 +58,11 @@ public:
   };
   Run findRun(mlir::ValueRange Indices, unsigned Along, int64_t Length);
 
-  /// One element, converted.
+  /// The element at scalar indices, converted.
+  mlir::Value loadAt(mlir::ValueRange Indices);
+  void storeAt(mlir::Value Element, mlir::ValueRange Indices);
+
+  /// The same by offset, with code for every dtype.
   mlir::Value load(mlir::Value Offset);
   void store(mlir::Value Element, mlir::Value Offset);
 
@@ -78,15 +80,42 @@ public:
   /// Branches on the dtype, and emits `Access` for each.
   Values forEachStorage(llvm::function_ref<Values(const Storage &)> Access);
 
+  /// The dtypes that an access has code for in its kernel.
+  enum class Inline : uint8_t {
+    All,
+    /// All of a few, or else the wide ones.
+    Usual,
+    /// Those of 32 bits or more, or the only one.
+    Wide,
+  };
+  using StorageAccess = llvm::function_ref<Values(const Storage &)>;
+
+  /// Emits `Access` for the `Chosen` dtypes. For the others, and wherever
+  /// `Applies` is false, it emits `Otherwise`.
+  Values forInlineStorage(Inline Chosen, mlir::Value Applies,
+                          StorageAccess Access, Emitter::Body Otherwise);
+
+  /// Calls a function that serves every argument of this one's type. `Body`
+  /// gets the view and the operands as that function sees them.
+  Values outOfLine(const llvm::Twine &Name, mlir::ValueRange Operands,
+                   llvm::function_ref<Values(View &, mlir::ValueRange)> Body);
+
+  mlir::Value stride(unsigned Dimension);
+
 private:
   mlir::Value field(int64_t Number);
-  mlir::Value stride(unsigned Dimension);
   mlir::Value nest(unsigned Dimension);
-  Values branchOnDType(llvm::ArrayRef<opkiln_dtype> DTypes,
-                       llvm::function_ref<Values(const Storage &)> Access);
+  llvm::SmallVector<opkiln_dtype> getDTypes() const;
+  Values branchOnDType(mlir::Value DType, llvm::ArrayRef<opkiln_dtype> Cases,
+                       StorageAccess Access, Emitter::Body Otherwise);
+  mlir::Value load(const Storage &Stored, mlir::Value Offset);
+  void store(const Storage &Stored, mlir::Value Element, mlir::Value Offset);
 
   Emitter &E;
-  mlir::TypedValue<TensorType> Tensor;
+  TensorType Shape;
+  /// One of these three says where the tensor is.
+  mlir::Value FirstSlot;
+  SliceOp Slice;
   mlir::Value Scratch;
   bool GPU;
 };

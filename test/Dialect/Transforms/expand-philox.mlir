@@ -17,6 +17,7 @@ func.func @all_ones() -> (i32, i32, i32, i32) {
 }
 
 // CHECK-LABEL: @lanes
+// CHECK-NOT: scf.for
 // CPU: arith.muli %{{.*}} : vector<4xi64>
 // CPU: vector.shuffle %{{.*}} [0, 8, 2, 10, 4, 12, 6, 14]
 // GPU: arith.muli %{{.*}} : vector<8xi64>
@@ -24,4 +25,23 @@ func.func @all_ones() -> (i32, i32, i32, i32) {
 func.func @lanes(%seed: i64, %blocks: vector<8xi64>, %attempt: i32) -> vector<8xi32> {
   %w:4 = opkiln.philox %seed, %seed, %blocks, %attempt : i64, i64, vector<8xi64>, i32 -> vector<8xi32>
   return %w#0 : vector<8xi32>
+}
+
+// With many draws, rounds 3 to 10 of each are a loop.
+// CHECK-LABEL: @many_draws
+// CPU-COUNT-5: scf.for %{{.*}} = %c2_i64 to %c10_i64 step %c2_i64
+// GPU-NOT: scf.for
+opkiln.operator @many_draws {
+^bb0(%n: i64, %out: !opkiln.tensor<i32, 1>):
+  opkiln.kernel %n {
+  ^bb0(%tile: i64):
+    %blocks = vector.broadcast %tile : i64 to vector<8xi64>
+    %first = arith.constant 0 : i32
+    %a:4 = opkiln.philox %n, %n, %blocks, %first : i64, i64, vector<8xi64>, i32 -> vector<8xi32>
+    %b:4 = opkiln.philox %n, %n, %blocks, %a#0 : i64, i64, vector<8xi64>, vector<8xi32> -> vector<8xi32>
+    %c:4 = opkiln.philox %n, %n, %blocks, %b#0 : i64, i64, vector<8xi64>, vector<8xi32> -> vector<8xi32>
+    %d:4 = opkiln.philox %n, %n, %blocks, %c#0 : i64, i64, vector<8xi64>, vector<8xi32> -> vector<8xi32>
+    %e:4 = opkiln.philox %n, %n, %blocks, %d#0 : i64, i64, vector<8xi64>, vector<8xi32> -> vector<8xi32>
+    opkiln.store_lanes %e#0, %out[%tile : i64] {along = 0 : i32} : vector<8xi32> -> <i32, 1>
+  }
 }

@@ -1,10 +1,14 @@
 // RUN: opkiln-opt %s --legalize-arithmetic --canonicalize | FileCheck %s --check-prefixes=CHECK,NATIVE --implicit-check-not=math.
 // RUN: opkiln-opt %s --legalize-arithmetic=baseline --canonicalize | FileCheck %s --check-prefixes=CHECK,SOFT --implicit-check-not=math.
 
-// CHECK-LABEL: @fma
-// NATIVE-COUNT-2: llvm.call_intrinsic "llvm.fma"
-// SOFT: arith.mulf %{{.*}} : vector<4xf64>
+// SOFT: llvm.func internal @fma_{{.*}} -> vector<2xf64>
 // SOFT-COUNT-2: llvm.call @opkiln_fma
+// SOFT: llvm.func internal @fma_{{.*}} -> vector<4xf32>
+// SOFT: arith.mulf %{{.*}} : vector<4xf64>
+
+// CHECK-LABEL: func.func @fma(
+// NATIVE-COUNT-2: llvm.call_intrinsic "llvm.fma"
+// SOFT-COUNT-2: llvm.call @fma_
 func.func @fma(%a: vector<4xf32>, %b: vector<2xf64>) -> (vector<4xf32>, vector<2xf64>) {
   %single = math.fma %a, %a, %a : vector<4xf32>
   %double = math.fma %b, %b, %b : vector<2xf64>
