@@ -16,12 +16,13 @@ import torch
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
 
+from continuous import CONTINUOUS
 from fusions import FUSIONS
 from harness import abi, library
 from workloads import WORKLOADS
 
 ROOT = Path(__file__).resolve().parents[2]
-ROWS = WORKLOADS | FUSIONS
+ROWS = WORKLOADS | FUSIONS | CONTINUOUS
 PEERS = ("NumPy", "PyTorch", "JAX")
 
 

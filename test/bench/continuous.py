@@ -1,0 +1,103 @@
+"""Rows for the laws beyond MXNet's: each with scalar parameters, and with one set an element."""
+
+from functools import partial
+
+import numpy as np
+import torch
+from harness.backends import allocate
+from laws import LAWS
+from scipy import stats
+from torch import distributions as d
+from workloads import COUNT, GENERATORS, Workload
+
+# For each parameter, its scalar value and the range of its per-element values.
+PARAMETERS = {
+    "bernoulli": [(0.3, 0.01, 0.99)],
+    "beta": [(2.0, 0.1, 10), (5.0, 0.1, 10)],
+    "lognormal": [(0.0, 0.1, 2), (1.0, 0.1, 2)],
+    "laplace": [(0.0, 0.1, 10), (1.0, 0.1, 10)],
+    "logistic": [(0.0, 0.1, 10), (1.0, 0.1, 10)],
+    "gumbel": [(0.0, 0.1, 10), (1.0, 0.1, 10)],
+    "rayleigh": [(1.0, 0.1, 10)],
+    "weibull": [(1.5, 0.5, 10)],
+    "pareto": [(3.0, 0.5, 10)],
+    "power": [(3.0, 0.5, 10)],
+    "truncated_normal": [(0.0, 0.1, 3), (1.0, 0.5, 2), (-2.0, 0.1, 1), (2.0, 1.5, 6)],
+}
+
+
+def in_numpy(law, rng, params):
+    if law == "bernoulli":
+        return lambda: rng.random(COUNT, np.float32) < params[0]
+    return partial(getattr(rng, law), *params, size=COUNT)
+
+
+def truncated_by_inversion(out, loc, scale, low, high):
+    """torch.nn.init.trunc_normal_ takes scalars only."""
+    start, end = (torch.erf((bound - loc) / (scale * 2**0.5)) for bound in (low, high))
+    torch.lerp(start, end, out.uniform_(), out=out).erfinv_().mul_(scale).mul_(2**0.5).add_(loc)
+    out.clamp_(low, high)
+
+
+def in_torch(law, out, params):
+    """Its methods by name. A law that PyTorch lacks is written with its in-place operators."""
+    scalar = not isinstance(params[0], np.ndarray)
+    given = params if scalar else [torch.from_numpy(p) for p in params]
+    first, last = given[0], given[-1]
+    # Its exponential_ is several times slower than this.
+    minus_exponential = lambda: out.uniform_().log_()  # noqa: E731
+    methods = {
+        "in place": {
+            "bernoulli": lambda: out.bernoulli_(first),
+            "lognormal": lambda: out.normal_().mul_(last).add_(first).exp_(),
+            "logistic": lambda: out.uniform_().logit_().mul_(last).add_(first),
+            "gumbel": lambda: minus_exponential().neg_().log_().neg_().mul_(last).add_(first),
+            "rayleigh": lambda: minus_exponential().mul_(-2).sqrt_().mul_(first),
+            "weibull": lambda: minus_exponential().neg_().pow_(1 / first),
+            "pareto": lambda: minus_exponential().div_(first).neg_().expm1_(),
+            "power": lambda: out.uniform_().pow_(1 / first),
+            "truncated_normal": partial(
+                torch.nn.init.trunc_normal_ if scalar else truncated_by_inversion, out, *given
+            ),
+        }.get(law)
+    }
+    if family := {"beta": d.Beta, "laplace": d.Laplace, "gumbel": d.Gumbel}.get(law):
+        methods["distributions"] = partial(family(*given).sample, (COUNT,) if scalar else ())
+    return {("PyTorch", name): call for name, call in methods.items() if call}
+
+
+def workload(law, per_element):
+    rng, names = np.random.default_rng(1), LAWS[law].names
+    params = [
+        np.exp(rng.uniform(np.log(low), np.log(high), COUNT)).astype(np.float32)
+        if per_element
+        else scalar
+        for scalar, low, high in PARAMETERS[law]
+    ]
+    out = allocate((COUNT,), "float32")
+    peers = in_torch(law, torch.from_numpy(out), params)
+    if law != "truncated_normal":
+        for bits in GENERATORS:
+            peers["NumPy", bits.__name__] = in_numpy(law, np.random.Generator(bits(1)), params)
+
+    def check(samples):
+        some = slice(20_000)
+        oracle = LAWS[law].oracle(*(np.float64(p[some] if per_element else p) for p in params))
+        # Spreads each sample over the values that round to it.
+        low, high = (oracle.cdf(np.nextafter(samples[some], end)) for end in (-np.inf, np.inf))
+        assert stats.kstest(rng.uniform(low, high), "uniform").pvalue > 1e-6, law
+
+    if per_element:
+        title = f"{law}, parameters per element, float32"
+        return Workload(title, f"sample_{law}", {}, tuple(params), out, check, peers)
+    title = f"{law}({', '.join(f'{p:g}' for p in params)}), float32"
+    return Workload(
+        title, f"random_{law}", dict(zip(names, params, strict=True)), (), out, check, peers
+    )
+
+
+CONTINUOUS = {
+    law + suffix: partial(workload, law, bool(suffix))
+    for law in PARAMETERS
+    for suffix in ("", "_each")
+}
