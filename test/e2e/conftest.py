@@ -1,6 +1,8 @@
 """Chooses the library and the back ends that the tests run on."""
 
 import functools
+import hashlib
+import json
 import subprocess
 from pathlib import Path
 
@@ -9,6 +11,7 @@ from harness import cuda, library
 from harness.backends import CPU_FEATURES, Backend, Everywhere, missing_features
 
 ROOT = Path(__file__).resolve().parents[2]
+CHECKSUMS = Path(__file__).with_name("checksums.json")
 
 
 def pytest_addoption(parser):
@@ -22,6 +25,7 @@ def pytest_addoption(parser):
     )
     parser.addoption("--build", type=Path, default=ROOT / "build", help="the build directory")
     parser.addoption("--library", type=Path, help="default: BUILD/lib/libopkiln_test_ops.so")
+    parser.addoption("--update-checksums", action="store_true", help="rewrite checksums.json")
 
 
 def backend_names(config):
@@ -80,6 +84,31 @@ def everywhere(pytestconfig, open_backend):
     """Leaves out the targets that the tests which take `backend` report as skipped."""
     names = [name for name in backend_names(pytestconfig) if not missing_features(name)]
     return Everywhere([open_backend(name) for name in names])
+
+
+@pytest.fixture(scope="session")
+def fastest(pytestconfig, open_backend):
+    """For large samples. Other tests show that every back end gives its bits."""
+    return open_backend(pytestconfig.option.device or "cpu")
+
+
+@pytest.fixture(scope="session")
+def golden(request):
+    """Requires an array to have the checksum that is stored under a key.
+
+    An update stores the first array of each key, and so still compares the others with it.
+    """
+    stored = json.loads(CHECKSUMS.read_text())
+    updating = request.config.option.update_checksums
+    expected = {} if updating else stored
+
+    def check(key, array):
+        checksum = hashlib.sha256(array.tobytes()).hexdigest()[:16]
+        assert checksum == (expected.setdefault(key, checksum) if updating else expected[key]), key
+
+    yield check
+    if updating and not request.session.testsfailed:
+        CHECKSUMS.write_text(json.dumps(stored | expected, indent=2) + "\n")
 
 
 @pytest.fixture(scope="session")

@@ -30,13 +30,13 @@ def philox(tmp_path_factory, pytestconfig):
     source = Path(__file__).with_name("philox_oracle.c")
     subprocess.run([compiler, "-shared", "-fPIC", "-O1", source, "-o", oracle], check=True)
     encrypt = c.CDLL(str(oracle)).encrypt_blocks
-    encrypt.argtypes = [c.c_void_p, c.c_size_t, c.c_uint64]
+    encrypt.argtypes = [c.c_void_p, c.c_size_t, c.c_uint64, c.c_uint64]
 
-    def words(seed, offset, blocks, attempt=0):
+    def words(seed, offset, blocks, attempt=0, seed_step=0):
         counters = np.empty((len(blocks), 2), np.uint64)
         counters[:, 0] = blocks.astype(np.uint64) + (attempt << 44)
         counters[:, 1] = offset
-        encrypt(counters.ctypes.data, len(counters), seed)
+        encrypt(counters.ctypes.data, len(counters), seed, seed_step)
         return counters.view(np.uint32).astype(np.uint64)
 
     return words

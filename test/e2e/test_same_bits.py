@@ -1,11 +1,8 @@
 """A result depends on the inputs, the seed, the offset, the shape and the index alone."""
 
 import ctypes
-import hashlib
 import itertools
-import json
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,16 +10,13 @@ from cases import SAMPLERS, TYPICAL_SAMPLERS, random_bits
 from harness import abi
 from harness.dtypes import assert_same_bits
 
-CHECKSUMS = Path(__file__).with_name("checksums.json")
-
 
 @pytest.mark.parametrize("case", SAMPLERS)
-def test_golden_checksum(backend, case):
+def test_golden_checksum(backend, golden, case):
     """A change here breaks users' seeds: make it on purpose, and say so in the changelog."""
     name, params = SAMPLERS[case]
     samples = backend(name, shape=(40_961,), seed=0x123456789ABCDEF, offset=2**40 + 5, **params)
-    checksum = hashlib.sha256(samples.tobytes()).hexdigest()[:16]
-    assert checksum == json.loads(CHECKSUMS.read_text())[case]
+    golden(case, samples)
 
 
 @pytest.mark.parametrize("case", SAMPLERS)
