@@ -17,6 +17,8 @@ Constant *addTensors(ConstantPool &Pool, ArrayRef<TensorDecl> Tensors) {
     Rows.point(Row.doc, Pool.addString(Tensor.Doc));
     Row.type_variable = Tensor.TypeVariable;
     Row.broadcasts = Tensor.Broadcasts;
+    Row.role = Tensor.Role;
+    Row.partner = Tensor.Partner;
     Row.num_dimensions = Tensor.Dimensions.size();
     Rows.point(Row.dimensions, Pool.addArray(Tensor.Dimensions));
   }
@@ -46,6 +48,7 @@ Constant *addParams(ConstantPool &Pool, ArrayRef<Param> Params) {
     Rows.point(Row.choices, Pool.addStrings(P.Choices));
     Row.binds = P.Binds;
     Row.tensor = P.Tensor;
+    Row.may_be_tensor = P.MayBeTensor;
   }
   return Pool.add(Rows);
 }
@@ -70,6 +73,7 @@ Constant *addDimensions(ConstantPool &Pool, ArrayRef<Dimension> Dimensions) {
     Rows[Index].num_terms = D.Terms.size();
     Rows.point(Rows[Index].terms, Pool.addArray(D.Terms));
     Rows[Index].constant = D.Constant;
+    Rows[Index].is_row = D.IsRow;
   }
   return Pool.add(Rows);
 }
@@ -152,6 +156,8 @@ Constant *addImplementation(ConstantPool &Pool, const Spec &Operator,
   Row.point(Row->checks, addChecks(Pool, Operator.Checks));
   Row->shardable = Operator.Shardable;
   Row.point(Row->loaded_images, Pool.addWord());
+  if (any_of(Operator.Tensors, std::mem_fn(&TensorDecl::isOptional)))
+    Row.point(Row->variant_absences, Pool.addArray(Operator.VariantAbsences));
   return Pool.add(Row);
 }
 
@@ -162,7 +168,7 @@ void addDescriptor(Module &Host, const Spec &Operator, const Names &Naming,
   ConstantPool Pool(Host);
   Table<opkiln_operator> Row;
   Row->abi_version = OPKILN_ABI_VERSION;
-  Row.point(Row->name, Pool.addString(Operator.Name));
+  Row.point(Row->name, Pool.addString(Operator.getPublicName()));
   Row.point(Row->summary, Pool.addString(Operator.Summary));
   Row.point(Row->doc, Pool.addString(Operator.Doc));
   Row->num_inputs = Operator.NumInputs;
@@ -183,6 +189,10 @@ void addDescriptor(Module &Host, const Spec &Operator, const Names &Naming,
   Row.point(Row->implementation,
             addImplementation(Pool, Operator, Targets, Code));
 
+  if (Operator.PrecedesTensorForm)
+    Row.point(Row->tensor_form,
+              Pool.declareData(Naming.getTensorFormDescriptor(Operator)));
+
   GlobalVariable *Descriptor = Pool.add(Row);
   Descriptor->setName(Naming.getDescriptor(Operator));
   Descriptor->setLinkage(GlobalValue::ExternalLinkage);
@@ -192,14 +202,18 @@ void addDescriptor(Module &Host, const Spec &Operator, const Names &Naming,
 void addLibrary(Module &Host, ArrayRef<Spec> Operators, const Names &Naming,
                 ArrayRef<std::string> Entries) {
   ConstantPool Pool(Host);
-  Table<const opkiln_operator *> List(Operators.size());
-  for (auto [Index, Operator] : enumerate(Operators))
-    List.point(List[Index], Pool.declareData(Naming.getDescriptor(Operator)));
+  std::vector<std::string> Descriptors;
+  for (const Spec &Operator : Operators)
+    if (Operator.FormOf.empty())
+      Descriptors.push_back(Naming.getDescriptor(Operator));
+  Table<const opkiln_operator *> List(Descriptors.size());
+  for (auto [Index, Name] : enumerate(Descriptors))
+    List.point(List[Index], Pool.declareData(Name));
 
   Table<opkiln_library> Row;
   Row->abi_version = OPKILN_ABI_VERSION;
   Row.point(Row->name, Pool.addString(Naming.getPrefix()));
-  Row->num_operators = Operators.size();
+  Row->num_operators = Descriptors.size();
   Row.point(Row->operators, Pool.add(List));
   Constant *Library = Pool.add(Row);
 

@@ -31,6 +31,10 @@ void writeComment(raw_ostream &Out, StringRef Text) {
 }
 
 std::string describe(const Spec &Operator) {
+  if (!Operator.FormOf.empty())
+    return Operator.FormOf +
+           " with tensors for parameters. They broadcast, and may be scalars\n"
+           "from opkiln_float_scalar or opkiln_int_scalar.";
   std::string Text = formatSignature(Operator) + "\n\n" + Operator.Summary;
   if (!Operator.Doc.empty())
     Text += "\n\n" + Operator.Doc;
@@ -59,7 +63,7 @@ public:
   void write() {
     Out << "\nextern const opkiln_operator " << Descriptor << ";\n\n";
     for (const Param &P : Operator.Params)
-      if (P.Kind == OPKILN_PARAM_ENUM)
+      if (P.Kind == OPKILN_PARAM_ENUM && Operator.FormOf.empty())
         writeEnum(P);
     writeCall();
 

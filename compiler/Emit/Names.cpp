@@ -44,7 +44,7 @@ Error Names::check(ArrayRef<Spec> Operators) const {
         {getWorkspaceSize(Op), Owner},
         {getDescriptor(Op), Owner}};
     for (const Param &P : Op.Params) {
-      if (P.Kind != OPKILN_PARAM_ENUM)
+      if (P.Kind != OPKILN_PARAM_ENUM || !Op.FormOf.empty())
         continue;
       Defined.emplace_back("enum " + getEnum(Op, P), Owner);
       for (const std::string &Choice : P.Choices)

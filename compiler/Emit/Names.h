@@ -26,8 +26,12 @@ public:
   std::string getDescriptor(const Spec &Op) const {
     return getCall(Op) + "_operator";
   }
+  std::string getTensorFormDescriptor(const Spec &Op) const {
+    return getCall(Op) + TensorFormSuffix.str() + "_operator";
+  }
+  /// A tensor form shares the enums of its operator.
   std::string getEnum(const Spec &Op, const Param &P) const {
-    return getCall(Op) + "_" + P.Name;
+    return Prefix + "_" + Op.getPublicName() + "_" + P.Name;
   }
   std::string getChoice(const Spec &Op, const Param &P,
                         llvm::StringRef Choice) const;

@@ -2,6 +2,7 @@
 
 #include "dialect/IR/DTypes.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/Unicode.h"
@@ -19,6 +20,23 @@ template <typename Real> std::string formatShortest(Real Value) {
   std::array<char, 32> Digits;
   return {Digits.data(),
           std::to_chars(Digits.begin(), Digits.end(), Value).ptr};
+}
+
+std::string formatRole(const Spec &Operator, const TensorDecl &Tensor) {
+  switch (Tensor.Role) {
+  case OPKILN_TENSOR_OPTIONAL:
+    if (&Operator.Tensors[Tensor.Partner] == &Tensor)
+      return ", optional";
+    return ", given with " + Operator.Tensors[Tensor.Partner].Name;
+  case OPKILN_TENSOR_OR_COUNT:
+    return ", or the count " + Operator.Dimensions[Tensor.Partner].Name;
+  case OPKILN_TENSOR_ACCUMULATED:
+    return ", accumulated by " + Operator.Params[Tensor.Partner].Name;
+  case OPKILN_TENSOR_IN_PLACE:
+    return ", may be " + Operator.Tensors[Tensor.Partner].Name;
+  default:
+    return "";
+  }
 }
 
 } // namespace
@@ -44,10 +62,13 @@ std::string formatRule(const Spec &Operator, const TensorDecl &Tensor) {
   };
   return Operator.TypeVariables[Tensor.TypeVariable].Name + "[" +
          join(map_range(Tensor.Dimensions, Format), ", ") + "]" +
-         (Tensor.Broadcasts ? ", broadcast" : "");
+         (Tensor.Broadcasts ? ", broadcast" : "") +
+         formatRole(Operator, Tensor);
 }
 
 std::string formatKind(const Spec &Operator, const Param &P) {
+  if (P.MayBeTensor)
+    return P.Kind == OPKILN_PARAM_FLOAT ? "float or tensor" : "int or tensor";
   switch (P.Kind) {
   case OPKILN_PARAM_FLOAT:
     return "float";
@@ -91,13 +112,20 @@ std::string formatDefault(const Spec &Operator, const Param &P) {
 }
 
 std::string formatSignature(const Spec &Operator) {
-  std::vector<std::string> Arguments, Results;
-  for (auto [Index, Tensor] : enumerate(Operator.Tensors))
-    (Index < Operator.NumInputs ? Arguments : Results).push_back(Tensor.Name);
+  StringMap<std::string> Defaults;
+  for (const TensorDecl &Input : Operator.getInputs())
+    if (Input.isOptional())
+      Defaults[Input.Name] = "=None";
   for (const Param &P : Operator.Params)
-    Arguments.push_back(P.Name + (P.isRequired() ? "" : "=") +
-                        formatDefault(Operator, P));
-  return Operator.Name + "(" + join(Arguments, ", ") + ") -> " +
+    if (!P.isRequired())
+      Defaults[P.Name] = "=" + formatDefault(Operator, P);
+  std::vector<std::string> Arguments, Results;
+  for (StringRef Name : Operator.getArgumentNames())
+    Arguments.push_back(Name.str() + Defaults.lookup(Name));
+  for (const TensorDecl &Output :
+       drop_begin(Operator.Tensors, Operator.NumInputs))
+    Results.push_back(Output.Name);
+  return Operator.getPublicName() + "(" + join(Arguments, ", ") + ") -> " +
          join(Results, ", ");
 }
 

@@ -6,9 +6,6 @@
 
 namespace opkiln {
 
-/// As `Param::Default`: empty leaves a shape or a dtype out.
-using ParamValue = decltype(Param::Default);
-
 /// "take(a, indices, axis=0, mode=raise) -> out"
 std::string formatSignature(const Spec &Operator);
 /// "T[outer..., n, inner...]"

@@ -133,7 +133,7 @@ private:
   Step translate(Operation &Op) {
     return TypeSwitch<Operation *, Step>(&Op)
         .Case<scf::IfOp, scf::ForOp, scf::WhileOp, MapOp, TemporaryOp, DTypeOp,
-              KernelOp, ParallelOp, ScratchOp, ReduceOp, ScanOp, LoadOp,
+              DataOp, KernelOp, ParallelOp, ScratchOp, ReduceOp, ScanOp, LoadOp,
               StoreOp, CheckOp, RngStateOp, PositionOp, DrawOp>(
             [&](auto Known) { return step(Known); })
         .Default([&](Operation *Other) { return computeResults(Other); });
@@ -243,6 +243,12 @@ private:
   Step step(ScratchOp Op) {
     return [&Result = tensor(Op), Type = Op.getType(), Size = Op.getSize()] {
       Result.emplace(Type, static_cast<int64_t>(Size));
+    };
+  }
+
+  Step step(DataOp Op) {
+    return [&Subject = tensor(Op.getTensor()), Result = cell(Op)] {
+      *Result = Subject->getData();
     };
   }
 

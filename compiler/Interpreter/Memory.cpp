@@ -37,7 +37,7 @@ Tensor::Tensor(TensorType Type, const uint64_t *Frame, size_t View,
     : Element(Type.getElementType()), Stored(Element),
       DType(static_cast<opkiln_dtype>(Frame[View + OPKILN_VIEW_DTYPE])),
       Borrowed(std::bit_cast<char *>(Frame[View + OPKILN_VIEW_DATA])) {
-  if (Type.getStorage())
+  if (Type.getStorage() && DType != OPKILN_DTYPE_UNKNOWN)
     Stored = getStoredType(Type.getContext(), DType);
   size_t Slot = View + OPKILN_VIEW_DIMENSIONS;
   for (int64_t Extent : Extents) {

@@ -39,6 +39,7 @@ public:
 
   /// Only a caller's tensor has one.
   opkiln_dtype getDType() const { return DType; }
+  Bits getData() const { return std::bit_cast<Bits>(Borrowed); }
   Bits load(llvm::ArrayRef<int64_t> Indices);
   void store(Bits Value, llvm::ArrayRef<int64_t> Indices);
 

@@ -2,6 +2,7 @@
 #include "compiler/Spec/Builder.h"
 
 #include "compiler/Spec/Bounds.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
@@ -97,7 +98,43 @@ std::optional<Builder::Access> Builder::evaluateAccess(const Expr &Node) {
   return Element;
 }
 
+std::optional<Item> Builder::indexScalar(const Expr &Node) {
+  const Binding *Local = Node.head().Is == Expr::Kind::Name
+                             ? findLocal(Node.head().Text)
+                             : nullptr;
+  const Scalar *Whole = Local && !Local->Variable
+                            ? std::get_if<Scalar>(&Local->Content)
+                            : nullptr;
+  if (!Whole || Whole->From.Kind != OPKILN_SUBJECT_PARAM)
+    return std::nullopt;
+  const Param &Declared = Result.Params[Whole->From.Index];
+  if (!Declared.NumIndices)
+    return std::nullopt;
+  if (Declared.NumIndices != Node.arguments().size())
+    return fail("'" + Declared.Name + "' takes " +
+                countOf(*Declared.NumIndices, "index", "indices") +
+                ", but got " + Twine(Node.arguments().size()));
+  for (const Expr *Index : Node.arguments())
+    evaluateAs(*Index, ScalarType::Int64, "an index");
+  Loaded[&Node] = *Whole;
+  return *Whole;
+}
+
+Item Builder::buildGiven(StringRef /*Name*/, const Items &Arguments) {
+  const auto *Typed = std::get_if<Scalar>(Arguments.data());
+  if (Typed && Typed->From.Kind == OPKILN_SUBJECT_PARAM &&
+      Result.Params[Typed->From.Index].NumIndices)
+    return Scalar{ScalarType::Bool, Ops.flag(false)};
+  // In a constraint, an input's name stands for one of its elements.
+  if (Typed && Typed->From.Kind == OPKILN_SUBJECT_ELEMENT)
+    return Scalar{ScalarType::Bool, Ops.flag(true)};
+  Tensor *Array = getTensor(Arguments[0], "the argument of 'given'");
+  return Scalar{ScalarType::Bool, Ops.flag(Array && !Array->IsAbsent)};
+}
+
 Item Builder::evaluateElement(const Expr &Node) {
+  if (std::optional<Item> Whole = indexScalar(Node))
+    return *Whole;
   std::optional<Access> Element = evaluateAccess(Node);
   Item Read = Element ? load(*Element) : Item();
   if (const auto *Typed = std::get_if<Scalar>(&Read))
@@ -105,16 +142,58 @@ Item Builder::evaluateElement(const Expr &Node) {
   return Read;
 }
 
+// The branch is the same for every element, so it needs no variant of its own.
+Value Builder::emitLoad(const Access &Element) {
+  const Tensor &Array = *Element.Array;
+  Type Read = Ops.getIRType(Array.Element);
+  auto Load = [&]() -> Value {
+    return LoadOp::create(Ops, Ops.loc(), Read, Array.IR, Element.Indices,
+                          Element.Guard);
+  };
+  bool MayBeCount = Array.Role == OPKILN_TENSOR_OR_COUNT &&
+                    (Array.Type.DTypes & setOf(OPKILN_INT64));
+  if (!MayBeCount && Array.Role != OPKILN_TENSOR_OR_SCALAR)
+    return Load();
+
+  Value Data = DataOp::create(Ops, Ops.loc(), Array.IR);
+  Value Mark = MayBeCount ? Data : DTypeOp::create(Ops, Ops.loc(), Array.IR);
+  Value Standing = Data;
+  if (MayBeCount) {
+    const TensorDecl &Declared = Result.Tensors[Array.Index];
+    Standing =
+        Element.Indices[llvm::find(Declared.Dimensions, Declared.Partner) -
+                        Declared.Dimensions.begin()];
+    if (!isOpaque(Array.Element))
+      Standing = Ops.convert({ScalarType::Int64, Standing}, Array.Element);
+  } else if (isFloat(Array.Element)) {
+    Standing = Ops.fold<arith::BitcastOp>(Read, Data);
+  }
+  auto Branch = scf::IfOp::create(
+      Ops, Ops.loc(), Read,
+      Ops.apply(BinaryOp::NotEqual, ScalarType::Int64, Mark, Ops.index(0)),
+      /*withElseRegion=*/true);
+  OpBuilder::InsertionGuard Guard(Ops);
+  Ops.setInsertionPointToEnd(Branch.thenBlock());
+  scf::YieldOp::create(Ops, Ops.loc(), Load());
+  Ops.setInsertionPointToEnd(Branch.elseBlock());
+  scf::YieldOp::create(Ops, Ops.loc(), Standing);
+  return Branch.getResult(0);
+}
+
 Item Builder::load(const Access &Element) {
   Tensor &Array = *Element.Array;
   if (llvm::is_contained(Here.Targets, &Array))
     return fail("a map cannot read '" + Array.Name + "', which it writes");
-  if (!Array.IsWritten)
+  if (Array.IsAbsent)
+    return fail("'" + Array.Name +
+                "' is optional, so read it under 'if given(" + Array.Name +
+                ")'");
+  bool HasEarlierValues =
+      Array.Role == OPKILN_TENSOR_ACCUMULATED && Here.Is != Level::Map;
+  if (!Array.IsWritten && !HasEarlierValues)
     return fail("'" + Array.Name + "' is read before anything writes it");
   Array.IsRead = true;
-  Scalar Read{Array.Element,
-              LoadOp::create(Ops, Ops.loc(), Ops.getIRType(Array.Element),
-                             Array.IR, Element.Indices, Element.Guard)};
+  Scalar Read{Array.Element, emitLoad(Element)};
   if (Array.Is == Tensor::Kind::Input)
     Read.From = {OPKILN_SUBJECT_ELEMENT, Array.Index, Element.Indices};
   return Read;

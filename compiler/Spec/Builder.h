@@ -23,10 +23,11 @@ struct Program {
 
 class Builder {
 public:
-  Builder(Spec &Result, const Program &Code, const Variant &Types,
+  Builder(Spec &Result, const Program &Code, const Variant &Chosen,
           OperatorLoader &Operators, Diagnostics &Diag)
-      : Result(Result), Code(Code), Types(Types), Operators(Operators),
-        Diag(Diag), Ops(Result.Module->getContext(), Diag) {}
+      : Result(Result), Code(Code), Types(Chosen.Types), Absent(Chosen.Absent),
+        Operators(Operators), Diag(Diag),
+        Ops(Result.Module->getContext(), Diag) {}
 
   /// Adds the operator, its checks and its draw sites to the `Spec`.
   void buildOperator();
@@ -211,11 +212,24 @@ private:
   std::optional<Access> evaluateAccess(const Expr &Node);
   Item evaluateElement(const Expr &Node);
   Item load(const Access &Element);
+  /// Also serves a count, and a scalar that is passed by value.
+  Value emitLoad(const Access &Element);
+  /// An element of a parameter that may be a tensor, where it is a scalar.
+  std::optional<Item> indexScalar(const Expr &Node);
+  Item buildGiven(StringRef Name, const Items &Arguments);
   void store(const Access &Element, const Item &Given);
   std::optional<int64_t> getCeiling(Value Number) const;
   bool isBelow(Value Index, Value Extent) const;
   /// A condition that holds here and puts the index in bounds, or null.
   Value proveInside(Value Index, Value Extent);
+
+  // Updates.cpp
+  void guardUpdates();
+  void accumulate(const Tensor &Output);
+  void checkInPlace(const Tensor &Output);
+  /// The places in `Stages` of those with an access of this kind.
+  template <typename AccessOp> SmallVector<size_t> findStages(Value Array);
+  void failAt(mlir::Operation *Op, const Twine &Message);
 
   // Draws.cpp
   Item buildDraw(StringRef Name, const Items &Arguments);
@@ -245,7 +259,8 @@ private:
 
   Spec &Result;
   const Program &Code;
-  const Variant &Types;
+  ArrayRef<TypeValue> Types;
+  uint64_t Absent;
   OperatorLoader &Operators;
   Diagnostics &Diag;
   Arithmetic Ops;
@@ -267,6 +282,10 @@ private:
   std::deque<Tensor> Tensors;
   /// Maps, kernels and temporaries, in the order that they run.
   SmallVector<mlir::Operation *> Stages;
+  /// Where the spec has each of them.
+  llvm::DenseMap<mlir::Location, SMLoc> Places;
+  /// Outputs that a called operator has accumulated.
+  SmallVector<const Tensor *> Accumulated;
   /// Constraints on elements that no map checks yet.
   SmallVector<const Constraint *> PendingRequires;
   /// The elements that the latest constraint has read.

@@ -31,6 +31,7 @@ ArrayRef<Builder::Builtin> Builder::getBuiltins() {
       {"extent", 2, &Builder::buildExtent},
       {"floor", 1, &Builder::buildFloatFunction},
       {"fma", 3, &Builder::buildFloatFunction},
+      {"given", 1, &Builder::buildGiven},
       {"leading_zeros", 1, &Builder::buildBitFunction},
       {"max", 2, &Builder::buildMinMax},
       {"min", 2, &Builder::buildMinMax},

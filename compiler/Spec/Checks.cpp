@@ -26,6 +26,8 @@ SmallVector<const Expr *> findMentions(const Expr &Condition,
     if (IsElement || Node->Is == Expr::Kind::Name)
       Found.push_back(Node);
     ArrayRef<const Expr *> Inner = Node->Operands;
+    if (Node->Is == Expr::Kind::Call && Node->head().Text == "given")
+      continue;
     if (Node->Is == Expr::Kind::Call)
       Inner = Inner.drop_front(
           Node->head().Text == "extent" && Inner.size() > 1 ? 2 : 1);
@@ -180,6 +182,7 @@ void Builder::addCheck(Value Condition, StringRef Name, const Twine &Pattern,
     Rest = After;
   }
   Text.addText(Rest);
+  Text.IsLimit = true;
   emitCheck(Condition, Name, "", std::move(Text));
 }
 
@@ -212,10 +215,13 @@ void Builder::emitCheck(Value Condition, StringRef Name, StringRef Rule,
          "'require', 'while' or 'loop'");
   if (isTrue(Condition) || isFalse(State.Alive))
     return;
-  Check Entry{Name.str(), Rule.str(),
+  Check Entry{Name.str(),
+              Rule.str(),
               Name.starts_with("index_") ? OPKILN_ERROR_INDEX
                                          : OPKILN_ERROR_VALUE,
-              std::move(Text.Subjects), std::move(Text.Text)};
+              std::move(Text.Subjects),
+              std::move(Text.Text),
+              Text.IsLimit};
   size_t Number = llvm::find_if(Result.Checks,
                                 [&](const Check &Known) {
                                   return isSameCheck(Known, Entry);

@@ -52,18 +52,44 @@ SmallVector<Value> Builder::OperatorCall::getIndices(Value Array,
       llvm::append_range(Own, Spliced);
       continue;
     }
-    Run Extents = getRun(Extent);
-    Value Rest = Copies.lookup(Index);
-    size_t First = Own.size();
-    Own.append(Extents.size(), Rest);
-    for (size_t I = Extents.size(); I-- > 1;) {
-      auto Apply = [&](BinaryOp Op) {
-        return Ops.apply(Op, ScalarType::UInt64, Rest, Extents[I].IR);
-      };
-      Own[First + I] = Apply(BinaryOp::Remainder);
-      Own[First] = Rest = Apply(BinaryOp::Divide);
-    }
+    Own.append(split(Copies.lookup(Index), getRun(Extent)));
   }
+  return Own;
+}
+
+SmallVector<Value> Builder::OperatorCall::split(Value Flat,
+                                                ArrayRef<Scalar> Extents) {
+  SmallVector<Value> Indices(Extents.size(), Flat);
+  for (size_t I = Extents.size(); I-- > 1;) {
+    auto Apply = [&](BinaryOp Op) {
+      return Ops.apply(Op, ScalarType::UInt64, Indices[0], Extents[I].IR);
+    };
+    Indices[I] = Apply(BinaryOp::Remainder);
+    Indices[0] = Apply(BinaryOp::Divide);
+  }
+  return Indices;
+}
+
+auto Builder::OperatorCall::getWhole(size_t Number) const -> Run {
+  Run Whole;
+  for (int32_t Dimension : Callee.Tensors[Number].Dimensions)
+    Whole.append(*Runs[Dimension]);
+  return Whole;
+}
+
+std::vector<Value> Builder::OperatorCall::shrink(size_t Number,
+                                                 ArrayRef<Value> Indices) {
+  if (!Callee.Tensors[Number].Broadcasts)
+    return Indices.vec();
+  ArrayRef<Scalar> Extents = Tensors[Number]->Extents;
+  Run Whole = getWhole(Number);
+  std::vector<Value> Own = Indices.take_back(Extents.size()).vec();
+  for (auto [Index, Part, Full] :
+       llvm::zip_equal(Own, Extents, ArrayRef(Whole).take_back(Own.size())))
+    if (Part.IR != Full.IR)
+      Index = Ops.select(
+          Ops.apply(BinaryOp::Equal, ScalarType::Int64, Part.IR, Ops.index(1)),
+          Ops.index(0), Index);
   return Own;
 }
 
@@ -159,24 +185,42 @@ void Builder::OperatorCall::copy(MapOp Op) {
 }
 
 void Builder::OperatorCall::copy(LoadOp Op) {
-  Value Array = Copies.lookup(Op.getTensor());
-  Value Read = LoadOp::create(
-      Ops, Op.getLoc(), cast<TensorType>(Array.getType()).getElementType(),
-      Array, getIndices(Op.getTensor(), Op.getIndices()),
-      Copies.lookupOrNull(Op.getGuard()));
-  if (auto Found = TensorNumbers.find(Op.getTensor());
-      Found != TensorNumbers.end()) {
-    Tensors[Found->second]->IsRead = true;
-    Read = toCallee(Read, Found->second);
-  }
-  Copies.map(Op.getResult(), Read);
+  SmallVector<Value> Indices = getIndices(Op.getTensor(), Op.getIndices());
+  Value Guard = Copies.lookupOrNull(Op.getGuard());
+  auto Found = TensorNumbers.find(Op.getTensor());
+  if (Found == TensorNumbers.end())
+    return Copies.map(Op.getResult(),
+                      LoadOp::create(Ops, Op.getLoc(), Op.getType(),
+                                     Copies.lookup(Op.getTensor()), Indices,
+                                     Guard));
+  size_t Number = Found->second;
+  Tensor *Array = Tensors[Number];
+  Array->IsRead = true;
+  Value Read;
+  if (Array->IR)
+    Read = Caller.emitLoad({Array, shrink(Number, Indices), Guard});
+  else // An element of a count is its index.
+    Read = Scalars.contains(Number) ? Scalars[Number].IR : Indices[0];
+  Copies.map(Op.getResult(), toCallee(Read, Number));
+}
+
+// The callee then takes its branch that loads, and that load is the caller's.
+void Builder::OperatorCall::copy(DataOp Op) {
+  Copies.map(Op.getResult(), Ops.index(1));
 }
 
 void Builder::OperatorCall::copy(StoreOp Op) {
   Value Written = Copies.lookup(Op.getValue());
   if (auto Found = TensorNumbers.find(Op.getTensor());
-      Found != TensorNumbers.end())
+      Found != TensorNumbers.end()) {
+    const Tensor &Array = *Tensors[Found->second];
+    if (Array.Role == OPKILN_TENSOR_ACCUMULATED &&
+        Callee.Tensors[Found->second].Role != Array.Role &&
+        Op->getParentOfType<KernelOp>())
+      fail("a kernel would overwrite '" + Array.Name +
+           "', which accumulates; write a temp, and copy it with a map");
     Written = toCaller(Written, Found->second);
+  }
   StoreOp::create(Ops, Op.getLoc(), Written, Copies.lookup(Op.getTensor()),
                   getIndices(Op.getTensor(), Op.getIndices()),
                   Copies.lookupOrNull(Op.getGuard()));
@@ -207,7 +251,8 @@ void Builder::OperatorCall::copy(PositionOp Op) {
 void Builder::OperatorCall::copy(CheckOp Op) {
   const Check &Source = Callee.Checks[Op.getNumber()];
   Message Text;
-  Text.addText(Callee.Name + ": " + Source.Text.front());
+  Text.IsLimit = Source.IsLimit;
+  Text.addText(Callee.getPublicName() + ": " + Source.Text.front());
   ValueRange Values = Op.getValues();
   for (auto [Number, Subject] : llvm::enumerate(Source.Subjects)) {
     Value Shown = Copies.lookup(Values.front());
@@ -219,12 +264,21 @@ void Builder::OperatorCall::copy(CheckOp Op) {
       Caller.addSubject(
           Text, Callee.Dimensions[Subject.index].Name,
           Own.size() == 1 ? Own[0] : Scalar{ScalarType::Int64, Shown}, false);
+    } else if (Subject.kind == OPKILN_SUBJECT_ELEMENT &&
+               Scalars.contains(Subject.index)) {
+      Caller.addSubject(Text, Callee.Tensors[Subject.index].Name,
+                        Scalars[Subject.index], false);
+      Values = Values.drop_front();
     } else {
       opkiln_subject Own{OPKILN_SUBJECT_VALUE, Subject.format, -1};
       if (Subject.kind == OPKILN_SUBJECT_ELEMENT) {
         if (const Tensor &Array = *Tensors[Subject.index];
             Array.Is == Tensor::Kind::Input) {
           Own = {Subject.kind, Subject.format, Array.Index};
+          if (Callee.Tensors[Subject.index].Broadcasts)
+            Shown = flatten(
+                Array.Extents,
+                shrink(Subject.index, split(Shown, getWhole(Subject.index))));
           Text.Values.push_back(Shown);
         } else {
           Text.addText("an element of '" + Callee.Tensors[Subject.index].Name +
@@ -270,8 +324,9 @@ void Builder::OperatorCall::copyBlock(Block &Source) {
     if (!Caller.admitNode())
       return;
     llvm::TypeSwitch<Operation *>(&Op)
-        .Case<arith::ConstantOp, TemporaryOp, MapOp, LoadOp, StoreOp, DTypeOp,
-              RngStateOp, PositionOp, CheckOp>([&](auto Known) { copy(Known); })
+        .Case<arith::ConstantOp, TemporaryOp, MapOp, LoadOp, StoreOp, DataOp,
+              DTypeOp, RngStateOp, PositionOp, CheckOp>(
+            [&](auto Known) { copy(Known); })
         .Default([&](Operation *Other) { copy(Other); });
   }
 }

@@ -190,9 +190,16 @@ Items Builder::evaluateLazily(const Expr &Node) {
 Value Builder::getDTypeCode(const TypeValue &Type) {
   if (llvm::has_single_bit(Type.DTypes))
     return Ops.index(getMembers(Type.DTypes).front());
-  for (auto [Declared, Array] : llvm::zip(Result.Tensors, Tensors))
-    if (Declared.TypeVariable == Type.Variable)
-      return DTypeOp::create(Ops, Ops.loc(), Array.IR);
+  for (auto [Declared, Array] : llvm::zip(Result.Tensors, Tensors)) {
+    if (Declared.TypeVariable != Type.Variable || Array.IsAbsent)
+      continue;
+    Value Code = DTypeOp::create(Ops, Ops.loc(), Array.IR);
+    if (Declared.Role != OPKILN_TENSOR_OR_SCALAR)
+      return Code;
+    Value IsScalar = Ops.apply(BinaryOp::Equal, ScalarType::Int64, Code,
+                               Ops.index(OPKILN_DTYPE_UNKNOWN));
+    return Ops.select(IsScalar, Ops.index(Declared.Partner), Code);
+  }
   return Ops.index(OPKILN_DTYPE_UNKNOWN);
 }
 

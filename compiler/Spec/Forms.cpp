@@ -17,6 +17,23 @@ void eraseMember(Json &Object, StringRef Key) {
   erase_if(Object.Children, [&](const Json &M) { return M.Key == Key; });
 }
 
+/// The rule `[batch...]` as that of a tensor.
+Json prefixRule(const Json &Rule, StringRef Type) {
+  Json Whole = Rule;
+  Whole.Content.Text.insert(0, Type);
+  Whole.Content.Places.insert(Whole.Content.Places.begin(), Type.size(),
+                              Rule.Place);
+  return Whole;
+}
+
+/// Empty for a parameter that cannot become an input.
+std::optional<bool> isFloatParam(const Json &Param) {
+  const Json *Kind = Param.find("type");
+  if (!Kind || (Kind->text() != "float" && Kind->text() != "int"))
+    return std::nullopt;
+  return Kind->text() == "float";
+}
+
 class FormWriter {
 public:
   FormWriter(const Json &Base, const Json &Options, JsonReader &Reader)
@@ -35,6 +52,35 @@ public:
       if (const Json *Own = Options.find(Key))
         set(Result.Root, Key, *Own);
     return std::move(Result);
+  }
+
+  /// The signature of `sample_X`, but the inputs broadcast to the whole output.
+  /// The code is the same, so the two can share their kernels.
+  Form writeBroadcastSample() {
+    if (!readBase())
+      return {};
+    Result.RunsByRows = Result.SplitsRows = true;
+    for (const Json &Param :
+         Reader.getChildren(Base, "params", Json::Kind::Object))
+      if (std::optional<bool> IsFloat = isFloatParam(Param))
+        liftAlone(Param, *IsFloat, makeString("[batch...]"));
+    addBatchedOutput();
+    return finishTensorForm();
+  }
+
+  /// Lifts each parameter that has "or_tensor".
+  Form writeTensorForm() {
+    for (const Json &Param : Options.Children) {
+      const Json *Rule = Param.find("or_tensor");
+      if (!Rule || !Reader.expect(*Rule, Json::Kind::String))
+        continue;
+      if (std::optional<bool> IsFloat = isFloatParam(Param))
+        liftAlone(Param, *IsFloat, *Rule);
+      else
+        Reader.Diag.error(Rule->KeyPlace,
+                          "only a float or an int may be a tensor");
+    }
+    return finishTensorForm();
   }
 
 private:
@@ -65,11 +111,12 @@ private:
     return set(Object, Key, make(Json::Kind::Object));
   }
 
-  void addTensor(StringRef List, const Identifier &Name, const Twine &Rule,
-                 StringRef Doc) {
+  Json &addTensor(StringRef List, const Identifier &Name, const Twine &Rule,
+                  StringRef Doc) {
     Json &Tensor = add(open(Result.Root, List), Name, make(Json::Kind::Object));
     set(Tensor, "type", makeString(Rule));
     set(Tensor, "doc", makeString(Doc));
+    return Tensor;
   }
 
   void extendSummary(StringRef Ending) {
@@ -158,16 +205,45 @@ private:
     Result.Inputs.push_back({Param.Key, Input, IsFloat});
   }
 
+  /// The input has a dtype of its own, and broadcasts.
+  void liftAlone(const Json &Param, bool IsFloat, const Json &Rule) {
+    std::string Variable = Param.Key + "_dtype";
+    Identifier Input{Param.Key, Param.KeyPlace};
+    addInputType(Variable, IsFloat);
+    Json &Tensor = addTensor("inputs", Input, "", Reader.getDoc(Param));
+    set(Tensor, "type", prefixRule(Rule, Variable));
+    set(Tensor, "broadcast", make(Json::Kind::Bool, "true"));
+    eraseMember(open(Result.Root, "params"), Param.Key);
+    Result.Inputs.push_back({Param.Key, Input, IsFloat});
+  }
+
+  Form finishTensorForm() {
+    Result.Name =
+        (Reader.getString(Reader.getRequired(Base, "name")) + TensorFormSuffix)
+            .str();
+    set(Result.Root, "name", makeString(Result.Name));
+    return std::move(Result);
+  }
+
+  void addBatchedOutput() {
+    std::string Rule = Type + "[batch..., " + Group + "...]";
+    Json &Own = open(Result.Root, "outputs").Children.front();
+    if (Own.Is == Json::Kind::Object)
+      set(Own, "type", makeString(Rule));
+    else
+      Own.Content = makeString(Rule).Content;
+  }
+
   void writeSample() {
+    Result.RunsByRows = true;
     Reader.expectKeys(Options, {"summary", "names", "examples"});
     Result.Name = (SamplePrefix + Law).str();
     extendSummary(", for each element of the inputs.");
     SmallVector<StringRef> Lifted;
     for (const Json &Param :
          Reader.getChildren(Base, "params", Json::Kind::Object)) {
-      const Json *Kind = Param.find("type");
-      if (Kind && (Kind->text() == "float" || Kind->text() == "int")) {
-        lift(Param, Kind->text() == "float");
+      if (std::optional<bool> IsFloat = isFloatParam(Param)) {
+        lift(Param, *IsFloat);
         Lifted.push_back(Param.Key);
       }
     }
@@ -181,9 +257,7 @@ private:
         set(Param, "doc",
             makeString(
                 "The shape of the draws for one element of the inputs."));
-    eraseMember(Result.Root, "outputs");
-    addTensor("outputs", {Output->Key, Output->KeyPlace},
-              Type + "[batch..., " + Group + "...]", Reader.getDoc(*Output));
+    addBatchedOutput();
   }
 
   const Json &Base;
@@ -209,7 +283,56 @@ std::vector<Form> listForms(const Json &Root, JsonReader &Reader) {
       if (!Reader.Diag.failed())
         Forms.push_back(FormWriter(Root, Options, Reader).write());
   }
+  if (Reader.Diag.failed())
+    return Forms;
+
+  const Json *Params = Root.find("params");
+  const Json *Sample =
+      Forms.size() > 1 ? Root.find("forms")->find("sample") : nullptr;
+  auto MayBeTensor = [](const Json &Param) { return Param.find("or_tensor"); };
+  std::unique_ptr<Form> &Lifted = Forms.front().TensorForm;
+  if (Params && any_of(Params->Children, MayBeTensor)) {
+    if (Forms.size() > 1)
+      Reader.Diag.error(Params->KeyPlace,
+                        "an operator with forms has no \"or_tensor\": the form "
+                        "\"sample\" lets each float and int be a tensor");
+    Lifted = std::make_unique<Form>(
+        FormWriter(Root, *Params, Reader).writeTensorForm());
+  } else if (Sample) {
+    Lifted = std::make_unique<Form>(
+        FormWriter(Root, *Sample, Reader).writeBroadcastSample());
+  }
   return Forms;
+}
+
+void finishSignature(const Form &Derived, Spec &Signature, Diagnostics &Diag) {
+  if (Diag.failed())
+    return;
+  MutableArrayRef<TensorDecl> Inputs(Signature.Tensors.data(),
+                                     Signature.NumInputs);
+  for (auto [Input, Lifted] :
+       zip_equal(Inputs.take_back(Derived.Inputs.size()), Derived.Inputs)) {
+    Input.Role = OPKILN_TENSOR_OR_SCALAR;
+    Input.Partner = Lifted.IsFloat ? OPKILN_FLOAT64 : OPKILN_INT64;
+  }
+  if (!Derived.SplitsRows)
+    return;
+  Signature.Dimensions.back().IsRow = true;
+  for (Param &Shape : Signature.Params)
+    if (Shape.Kind == OPKILN_PARAM_SHAPE)
+      Shape.Binds = Inputs.front().Dimensions.front();
+}
+
+size_t countDimensions(const Json &Rule, JsonReader &Reader) {
+  if (!Reader.expect(Rule, Json::Kind::String))
+    return 0;
+  if (!StringRef(Rule.text()).ltrim().starts_with("["))
+    Reader.Diag.error(Rule.Place, "\"or_tensor\" holds dimensions without a "
+                                  "type, such as [batch...]");
+  SyntaxArena Arena;
+  return Parser(prefixRule(Rule, "T").Content, Arena, Reader.Diag)
+      .parseShapeRule()
+      .Dimensions.size();
 }
 
 std::string getBaseName(StringRef Operator) {

@@ -40,6 +40,10 @@ struct Tensor {
   bool IsRead = false;
   /// The dtypes that it stands for as an argument of an operator.
   TypeValue Type = TypeValue::of(Element);
+  /// As in opkiln_tensor.
+  opkiln_tensor_role Role = OPKILN_TENSOR_PLAIN;
+  /// An optional input that this variant lacks.
+  bool IsAbsent = false;
 };
 
 struct Shape {

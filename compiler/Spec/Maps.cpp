@@ -32,6 +32,7 @@ bool Builder::checkAtTop(StringRef What) {
   else if (Ops.getInsertionBlock() != Operator.getBody())
     fail(What + " cannot be in a loop, or depend on a condition that is known "
                 "only at run time");
+  Places[Ops.loc()] = Ops.Place;
   return !Diag.failed();
 }
 
@@ -65,7 +66,12 @@ void Builder::buildMap(ArrayRef<Scalar> Extents, SmallVector<Tensor *> Targets,
   if (!Groups.empty())
     Map.setGroups(Groups);
   buildInside({Level::Map, Map.getBody(), Map.getFlatIndex()}, [&] {
-    if (!Targets.empty())
+    auto IsUpdated = [](const auto &Both) {
+      return std::get<0>(Both).isUpdated() && std::get<1>(Both).IsWritten;
+    };
+    // A failure must come before any of the caller's values is lost.
+    if (!Targets.empty() &&
+        llvm::none_of(llvm::zip(Result.Tensors, Tensors), IsUpdated))
       placeRequires(Map);
     Here.Targets = std::move(Targets);
     Build(Map.getIndices());

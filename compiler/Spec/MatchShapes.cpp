@@ -19,7 +19,9 @@ class Builder::OperatorCall::Lengths {
 public:
   explicit Lengths(ArrayRef<Dimension> Dimensions) {
     for (const Dimension &Declared : Dimensions)
-      Known.push_back(Declared.IsGroup ? std::nullopt : std::optional(1));
+      Known.push_back(Declared.IsGroup && !Declared.IsRow
+                          ? std::nullopt
+                          : std::optional(Declared.IsRow ? 0 : 1));
   }
 
   void addSum(ArrayRef<int32_t> Dimensions, int64_t Total) {
@@ -86,7 +88,8 @@ auto Builder::OperatorCall::listGivenShapes() const -> std::vector<GivenShape> {
   std::vector<GivenShape> Shapes;
   for (size_t Step = 0; Step < Tensors.size(); ++Step) {
     size_t Number = (Callee.NumInputs + Step) % Tensors.size();
-    if (const Tensor *Array = Tensors[Number])
+    if (const Tensor *Array = Tensors[Number];
+        Array && !Array->IsAbsent && !Callee.Tensors[Number].Broadcasts)
       Shapes.push_back(
           {Array->Name, Callee.Tensors[Number].Dimensions, Array->Extents});
   }
@@ -122,7 +125,7 @@ void Builder::OperatorCall::bindRun(int32_t Dimension, ArrayRef<Scalar> Extents,
     if (Caller.isGroup(First) || Caller.isGroup(Again) || isFalse(Same))
       return fail("'" + Name + "' is " + describeRun(*Known) + ", but " +
                   describeRun(Extents) + " in '" + Source + "'");
-    Caller.checkSameExtent(Same, Callee.Name, Name, First, Again);
+    Caller.checkSameExtent(Same, Callee.getPublicName(), Name, First, Again);
   }
 }
 
@@ -150,6 +153,10 @@ void Builder::OperatorCall::bindDimensions() {
     if (Declared.Kind == OPKILN_PARAM_AXIS)
       Solved.addSum(getPassed(Declared, getAxis(*Given)),
                     countPassed(getAxis(*Given)));
+  for (size_t Number : listBroadcasts())
+    if (ArrayRef<int32_t> Rule = Callee.Tensors[Number].Dimensions;
+        !Solved.getTotal(Rule))
+      Solved.addSum(Rule, std::ssize(Tensors[Number]->Extents));
   for (auto [Declared, Given] : llvm::zip(Callee.Params, Params)) {
     const auto *Sizes = std::get_if<std::vector<int64_t>>(&Declared.Default);
     if (!Sizes || Solved.getTotal(Declared.Binds))
@@ -175,7 +182,62 @@ void Builder::OperatorCall::bindDimensions() {
     }
   }
   if (!Diag.failed())
-    bindSizes();
+    bindSizes(Solved);
+}
+
+SmallVector<size_t> Builder::OperatorCall::listBroadcasts() const {
+  auto Inputs = llvm::filter_to_vector(
+      llvm::seq<size_t>(Callee.NumInputs), [&](size_t Number) {
+        return Callee.Tensors[Number].Broadcasts && !Tensors[Number]->IsAbsent;
+      });
+  llvm::sort(Inputs, [&](size_t A, size_t B) {
+    return std::pair(Tensors[B]->Extents.size(), A) <
+           std::pair(Tensors[A]->Extents.size(), B);
+  });
+  return Inputs;
+}
+
+void Builder::OperatorCall::bindBroadcasts(const Lengths &Solved) {
+  Scalar One{ScalarType::Int64, Ops.index(1)};
+  auto IsOne = [](const Scalar &Extent) { return getConstant(Extent.IR) == 1; };
+  auto AreEqual = [&](const Scalar &A, const Scalar &B) {
+    return Ops.apply(BinaryOp::Equal, ScalarType::Int64, A.IR, B.IR);
+  };
+  std::vector<std::optional<Run>> Fixed = Runs;
+  for (size_t Number : listBroadcasts()) {
+    const Tensor &Array = *Tensors[Number];
+    ArrayRef<int32_t> Rule = Callee.Tensors[Number].Dimensions;
+    std::string Start =
+        "'" + Array.Name + "' has the shape " + describeRun(Array.Extents);
+    std::optional<int64_t> Total = Solved.getTotal(Rule);
+    if (Total < std::ssize(Array.Extents))
+      return fail(Start + ", which does not broadcast to " +
+                  describeRule(Rule) + " with these arguments");
+    Run Padded(*Total - Array.Extents.size(), One);
+    Padded.append(Array.Extents);
+    ArrayRef<Scalar> Rest = Padded;
+    for (int32_t Dimension : Rule) {
+      ArrayRef<Scalar> Own = Rest.take_front(*Solved.getTotal(Dimension));
+      Rest = Rest.drop_front(Own.size());
+      if (!Runs[Dimension])
+        bindRun(Dimension, Own, Array.Name);
+      if (Diag.failed())
+        return;
+      for (auto [Whole, Part] : llvm::zip(*Runs[Dimension], Own)) {
+        if (IsOne(Whole) && !Fixed[Dimension] &&
+            (Callee.Dimensions[Dimension].IsGroup || !Caller.isGroup(Part)))
+          Whole = Part;
+        if (Whole.IR == Part.IR || IsOne(Part))
+          continue;
+        Value Fits = Ops.either(AreEqual(Part, Whole), AreEqual(Part, One));
+        if (Caller.isGroup(Whole) || Caller.isGroup(Part) || isFalse(Fits))
+          return fail(Start + ", which does not broadcast to " +
+                      describeRun(*Runs[Dimension]));
+        Caller.checkSameExtent(Fits, Callee.getPublicName(),
+                               Callee.Dimensions[Dimension].Name, Whole, Part);
+      }
+    }
+  }
 }
 
 bool Builder::OperatorCall::solveSum(int32_t Number) {
@@ -203,7 +265,7 @@ bool Builder::OperatorCall::solveSum(int32_t Number) {
   return true;
 }
 
-void Builder::OperatorCall::bindSizes() {
+void Builder::OperatorCall::bindSizes(const Lengths &Solved) {
   for (auto [Declared, Given] : llvm::zip(Callee.Params, Params)) {
     if (!Declared.givesSize())
       continue;
@@ -213,9 +275,27 @@ void Builder::OperatorCall::bindSizes() {
       Size.From = {};
     bindRun(Declared.Binds, Size, Declared.Name);
   }
-  while (llvm::any_of(llvm::seq(static_cast<int32_t>(Runs.size())),
-                      [&](int32_t Number) { return solveSum(Number); })) {
-  }
+  auto SolveSums = [&] {
+    while (llvm::any_of(llvm::seq(static_cast<int32_t>(Runs.size())),
+                        [&](int32_t Number) { return solveSum(Number); })) {
+    }
+  };
+  SolveSums();
+  bindBroadcasts(Solved);
+  SolveSums();
+  for (auto [Declared, Array] : llvm::zip(Callee.Tensors, Tensors))
+    for (int32_t Dimension : Declared.Dimensions) {
+      if (!Runs[Dimension] && Callee.Dimensions[Dimension].IsRow)
+        Runs[Dimension].emplace();
+      auto IsNeeded = [&](const auto &Both) {
+        auto [Other, Given] = Both;
+        return (!Given || !Given->IsAbsent) &&
+               llvm::is_contained(Other.Dimensions, Dimension);
+      };
+      if (!Runs[Dimension] &&
+          llvm::none_of(llvm::zip(Callee.Tensors, Tensors), IsNeeded))
+        Runs[Dimension] = Run{{ScalarType::Int64, Ops.index(0)}};
+    }
   for (auto [Declared, Known] : llvm::zip(Callee.Dimensions, Runs))
     if (!Known)
       fail("nothing gives the dimension '" + Declared.Name + "'");

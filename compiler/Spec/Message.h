@@ -17,6 +17,8 @@ public:
   std::vector<std::string> Text = {""};
   std::vector<opkiln_subject> Subjects;
   SmallVector<Value> Values;
+  /// As in `Check`.
+  bool IsLimit = false;
 };
 
 } // namespace opkiln::spec

@@ -85,6 +85,8 @@ Tensor &Builder::declareTensor(const TensorDecl &Declared,
   Array.Index = static_cast<int32_t>(Tensors.size());
   Array.IsWritten = IsInput;
   Array.Type = Type;
+  Array.Role = Declared.Role;
+  Array.IsAbsent = isAbsent(Absent, Tensors.size());
   return Tensors.emplace_back(std::move(Array));
 }
 
@@ -156,9 +158,10 @@ void Builder::buildOperator() {
   declareArguments();
 
   for (const Constraint &Required : Code.Requires) {
-    if (findInputs(Required).empty())
+    SmallVector<Tensor *> Inputs = findInputs(Required);
+    if (Inputs.empty())
       executeRequire(Required);
-    else
+    else if (llvm::none_of(Inputs, std::mem_fn(&Tensor::IsAbsent)))
       PendingRequires.push_back(&Required);
   }
   run(Code.Body);
@@ -168,6 +171,8 @@ void Builder::buildOperator() {
     if (!Array.IsWritten)
       Diag.error(Place, "no statement writes the output '" + Array.Name + "'");
   Result.DrawSites = std::max(Result.DrawSites, DrawSites);
+  if (!Diag.failed())
+    guardUpdates();
   if (!Diag.failed())
     finishOperator();
 }

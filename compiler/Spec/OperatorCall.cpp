@@ -1,4 +1,4 @@
-// Binds the arguments and types of a call of an operator.
+// Finds the operator that a body calls, and the variant for the call's types.
 #include "compiler/Spec/OperatorCall.h"
 
 #include "llvm/Support/SaveAndRestore.h"
@@ -40,7 +40,11 @@ Items Builder::callOperator(const Spec &Callee, const Expr &Call,
   for (const std::string &File : Callee.Files)
     if (!llvm::is_contained(Result.Files, File))
       Result.Files.push_back(File);
-  return OperatorCall(*this, Callee).build(Call, Outputs);
+  OperatorCall Plain(*this, Callee);
+  OperatorCall::Arguments Given = Plain.evaluateArguments(Call);
+  if (Diag.failed())
+    return {Item()};
+  return OperatorCall(*this, Plain.pickForm(Given)).build(Given, Outputs);
 }
 
 bool Builder::assignTensors(const Stmt &Node) {
@@ -103,155 +107,7 @@ Item Builder::buildShape(StringRef /*Name*/, const Items &Arguments) {
 }
 
 void Builder::OperatorCall::fail(const Twine &Problem) {
-  Caller.fail("in this call of '" + Callee.Name + "', " + Problem);
-}
-
-void Builder::OperatorCall::bindOutputs(ArrayRef<Tensor *> Outputs) {
-  size_t Count = Tensors.size() - Callee.NumInputs;
-  if (Outputs.size() != Count)
-    return fail("there must be " + countOf(Count, "tensor") +
-                " on the left, not " + Twine(Outputs.size()));
-  for (auto [Number, Array] : llvm::enumerate(Outputs)) {
-    if (Array->Is == Tensor::Kind::Input)
-      fail("the input '" + Array->Name + "' cannot be written");
-    if (llvm::is_contained(Tensors, Array))
-      fail("'" + Array->Name + "' is written, so it can appear only once");
-    Tensors[Callee.NumInputs + Number] = Array;
-  }
-}
-
-void Builder::OperatorCall::bindInput(size_t Number, const Expr &Argument) {
-  Tensor *Array = Tensors[Number] = Caller.getTensor(
-      Caller.evaluate(Argument), "'" + Callee.Tensors[Number].Name + "'");
-  if (Array && !Array->IsWritten)
-    fail("'" + Array->Name + "' is read before anything writes it");
-}
-
-Item Builder::OperatorCall::takeParam(const Param &Declared,
-                                      const Item &Given) {
-  std::string Role = "'" + Declared.Name + "'";
-  if (Declared.Kind == OPKILN_PARAM_SHAPE)
-    return Caller.toShape(Given);
-  if (Declared.Kind == OPKILN_PARAM_DTYPE)
-    return Caller.getType(Given, Role);
-  if (Declared.Kind != OPKILN_PARAM_AXIS)
-    return Given;
-  std::optional<int64_t> Position =
-      getConstant(Caller.coerce(Given, ScalarType::Int64, Role));
-  if (!Position)
-    fail(Role + " must be known at compile time");
-  else if (*Position < -OPKILN_MAX_RANK || *Position >= OPKILN_MAX_RANK)
-    fail(Role + " is " + Twine(*Position) + ", but a tensor has at most " +
-         Twine(int{OPKILN_MAX_RANK}) + " axes");
-  return Literal{WideInt{Position.value_or(0)}};
-}
-
-Item Builder::OperatorCall::takeDefault(const Param &Declared) {
-  if (const auto *Real = std::get_if<double>(&Declared.Default))
-    return Literal{*Real};
-  const auto *Integer = std::get_if<int64_t>(&Declared.Default);
-  if (!Integer) {
-    fail("'" + Declared.Name + "' is missing");
-    return {};
-  }
-  if (Declared.Kind == OPKILN_PARAM_ENUM)
-    return Declared.Choices[*Integer];
-  if (Declared.Kind == OPKILN_PARAM_BOOL)
-    return Scalar{ScalarType::Bool, Ops.flag(*Integer != 0)};
-  return takeParam(Declared, Literal{WideInt{*Integer}});
-}
-
-void Builder::OperatorCall::bindArguments(const Expr &Call) {
-  SmallVector<StringRef> Names;
-  for (const TensorDecl &Input :
-       ArrayRef(Callee.Tensors).take_front(Callee.NumInputs))
-    Names.push_back(Input.Name);
-  for (const Param &Declared : Callee.Params)
-    Names.push_back(Declared.Name);
-
-  std::vector<bool> IsGiven(Names.size());
-  for (auto [Position, Argument] : llvm::enumerate(Call.arguments())) {
-    SaveAndRestore Place(Ops.Place, Argument->Place);
-    bool IsNamed = Argument->Is == Expr::Kind::Keyword;
-    size_t Number =
-        IsNamed ? llvm::find(Names, Argument->Text) - Names.begin() : Position;
-    if (Number >= Names.size() && IsNamed)
-      return fail("there is no argument '" + Argument->Text + "'" +
-                  suggest(Argument->Text, Names));
-    if (Number >= Names.size())
-      return fail("there are more arguments than (" + llvm::join(Names, ", ") +
-                  ")");
-    if (IsGiven[Number])
-      return fail("'" + Names[Number] + "' is given twice");
-    IsGiven[Number] = true;
-    const Expr &Given = IsNamed ? Argument->head() : *Argument;
-    if (Number < Callee.NumInputs) {
-      bindInput(Number, Given);
-      continue;
-    }
-    Number -= Callee.NumInputs;
-    Params[Number] =
-        takeParam(Callee.Params[Number], Caller.evaluateArgument(Given));
-  }
-
-  for (unsigned Number = 0; Number < Callee.NumInputs; ++Number)
-    if (!IsGiven[Number])
-      fail("'" + Names[Number] + "' is missing");
-  for (auto [Declared, Given] : llvm::zip(Callee.Params, Params))
-    if (!Given && Declared.Kind != OPKILN_PARAM_SHAPE &&
-        Declared.Kind != OPKILN_PARAM_DTYPE)
-      Given = takeDefault(Declared);
-}
-
-Value Builder::OperatorCall::encodeChoice(const Param &Declared,
-                                          const Item &Given) {
-  auto Encode = [&](StringRef Choice) {
-    auto Found = llvm::find(Declared.Choices, Choice);
-    if (Found == Declared.Choices.end())
-      fail("'" + Declared.Name + "' has no choice \"" + Choice +
-           "\"; its choices are " + llvm::join(Declared.Choices, ", "));
-    return Ops.index(Found - Declared.Choices.begin());
-  };
-  if (const auto *Word = std::get_if<std::string>(&Given))
-    return Encode(*Word);
-  const auto *Enum = std::get_if<EnumValue>(&Given);
-  if (!Enum) {
-    fail("'" + Declared.Name + "' must be a string or an enum, but is " +
-         describe(Given));
-    return Ops.index(0);
-  }
-  ArrayRef<std::string> Own = Caller.Result.Params[Enum->Param].Choices;
-  Value Code = Encode(Own.front());
-  for (const std::string &Choice : Own.drop_front())
-    Code = Ops.select(Caller.isChoice(*Enum, Choice), Encode(Choice), Code);
-  return Code;
-}
-
-Value Builder::OperatorCall::encodeParam(const Param &Declared,
-                                         const Item &Given) {
-  std::string Role = "'" + Declared.Name + "'";
-  if (Declared.Kind == OPKILN_PARAM_ENUM)
-    return encodeChoice(Declared, Given);
-  if (Declared.Kind == OPKILN_PARAM_INT)
-    return Caller.coerce(Given, ScalarType::Int64, Role);
-  if (Declared.Kind == OPKILN_PARAM_BOOL)
-    return Ops.convert(
-        {ScalarType::Bool, Caller.coerce(Given, ScalarType::Bool, Role)},
-        ScalarType::Int64);
-  if (Declared.Kind != OPKILN_PARAM_FLOAT)
-    return Ops.index(0);
-
-  Scalar Real{ScalarType::Float64,
-              Caller.coerce(Given, ScalarType::Float64, Role)};
-  // The runtime has already checked the caller's own parameters.
-  if (!isa<BlockArgument>(Real.IR)) {
-    Value Zero = Ops.apply(BinaryOp::Subtract, Real.Type, Real.IR, Real.IR);
-    Caller.addCheck(
-        Ops.apply(BinaryOp::Equal, Real.Type, Zero, Zero), "parameter_finite",
-        Callee.Name + ": " + Declared.Name + " is {}, but must be finite",
-        Real);
-  }
-  return Real.IR;
+  Caller.fail("in this call of '" + Callee.getPublicName() + "', " + Problem);
 }
 
 void Builder::OperatorCall::bindType(int32_t Variable, const TypeValue &Type,
@@ -271,12 +127,17 @@ void Builder::OperatorCall::bindType(int32_t Variable, const TypeValue &Type,
 
 void Builder::OperatorCall::bindTypes() {
   for (auto [Declared, Array] : llvm::zip(Callee.Tensors, Tensors))
-    if (Array)
+    if (Array && !Array->IsAbsent)
       bindType(Declared.TypeVariable, Array->Type, Array->Name);
   for (auto [Declared, Given] : llvm::zip(Callee.Params, Params))
     if (Given && Declared.Kind == OPKILN_PARAM_DTYPE)
       bindType(Declared.Binds, std::get<TypeValue>(*Given), Declared.Name);
-  for (auto [Declared, Known] : llvm::zip(Callee.TypeVariables, Types)) {
+  for (auto [Number, Declared, Known] :
+       llvm::enumerate(Callee.TypeVariables, Types)) {
+    if (!isUsed(Callee, static_cast<int32_t>(Number), Absent)) {
+      Known.reset();
+      continue;
+    }
     if (!Known && Declared.Fallback)
       Known = TypeValue::parse(getDTypeName(Declared.Fallback));
     if (!Known)
@@ -296,21 +157,19 @@ bool Builder::OperatorCall::serves(const TypeValue &Own,
 }
 
 void Builder::OperatorCall::pickVariant() {
-  auto ServesAll = [&](const Variant &Own) {
-    return llvm::equal(Own, Types, [&](const auto &Type, const auto &Given) {
-      return serves(Type, *Given);
-    });
+  auto Serves = [&](const auto &Own, const auto &Given) {
+    return !Given || serves(Own, *Given);
   };
-  VariantNumber = llvm::find_if(Callee.VariantTypes, ServesAll) -
-                  Callee.VariantTypes.begin();
-  if (VariantNumber < Callee.VariantTypes.size())
-    return;
+  for (; VariantNumber < Callee.VariantTypes.size(); ++VariantNumber)
+    if (Callee.VariantAbsences[VariantNumber] == Absent &&
+        llvm::equal(Callee.VariantTypes[VariantNumber], Types, Serves))
+      return;
   for (auto [Number, Given] : llvm::enumerate(Types))
-    if (llvm::none_of(Callee.VariantTypes, [&](const Variant &Own) {
-          return serves(Own[Number], *Given);
+    if (llvm::none_of(Callee.VariantTypes, [&](const auto &Own) {
+          return Serves(Own[Number], Given);
         }))
       fail("'" + Callee.TypeVariables[Number].Name + "' can be " +
-           describeDTypes(*Given) + ", for which '" + Callee.Name +
+           describeDTypes(*Given) + ", for which '" + Callee.getPublicName() +
            "' has different code; give the caller's type variable fewer "
            "dtypes or other compute types");
 }
@@ -320,8 +179,8 @@ void Builder::OperatorCall::declareResults() {
     if (Array)
       continue;
     const TypeValue &Type = *Types[Declared.TypeVariable];
-    Array = &Caller.Tensors.emplace_back(
-        Tensor{Tensor::Kind::Temp, Callee.Name + "(...)", Type.Compute});
+    Array = &Caller.Tensors.emplace_back(Tensor{
+        Tensor::Kind::Temp, Callee.getPublicName() + "(...)", Type.Compute});
     Array->Type = Type;
     for (int32_t Dimension : Declared.Dimensions)
       Array->Extents.append(*Runs[Dimension]);
@@ -329,15 +188,15 @@ void Builder::OperatorCall::declareResults() {
   }
 }
 
-Items Builder::OperatorCall::build(const Expr &Call,
+Items Builder::OperatorCall::build(const Arguments &Given,
                                    ArrayRef<Tensor *> Outputs) {
-  bindArguments(Call);
+  bindArguments(Given);
   if (!Outputs.empty())
     bindOutputs(Outputs);
   for (auto Step : {&OperatorCall::bindTypes, &OperatorCall::pickVariant,
                     &OperatorCall::bindDimensions, &OperatorCall::checkSums,
                     &OperatorCall::checkAxes, &OperatorCall::declareResults,
-                    &OperatorCall::copyBody})
+                    &OperatorCall::checkAccumulation, &OperatorCall::copyBody})
     if (!Diag.failed())
       (this->*Step)();
   if (Diag.failed())

@@ -18,8 +18,15 @@ public:
         Tensors(Callee.Tensors.size()), Params(Callee.Params.size()),
         Types(Callee.TypeVariables.size()), Runs(Callee.Dimensions.size()) {}
 
+  /// By name, each with its place.
+  using Arguments = llvm::StringMap<std::pair<Item, SMLoc>>;
+
+  /// Also gives the defaults that are known before the shapes are.
+  Arguments evaluateArguments(const Expr &Call);
+  /// The callee, or its tensor form if the arguments need that.
+  const Spec &pickForm(const Arguments &Given) const;
   /// Writes `Outputs`, or new temps if there are none, and gives them.
-  Items build(const Expr &Call, ArrayRef<Tensor *> Outputs);
+  Items build(const Arguments &Given, ArrayRef<Tensor *> Outputs);
 
 private:
   /// The caller's dimensions that stand for one of the callee's.
@@ -33,18 +40,23 @@ private:
 
   // OperatorCall.cpp
   void fail(const Twine &Problem);
-  void bindOutputs(ArrayRef<Tensor *> Outputs);
-  void bindArguments(const Expr &Call);
-  void bindInput(size_t Number, const Expr &Argument);
-  Item takeParam(const Param &Declared, const Item &Given);
-  Item takeDefault(const Param &Declared);
-  Value encodeParam(const Param &Declared, const Item &Given);
-  Value encodeChoice(const Param &Declared, const Item &Given);
   void bindType(int32_t Variable, const TypeValue &Type, StringRef Source);
   void bindTypes();
   bool serves(const TypeValue &Own, const TypeValue &Given) const;
   void pickVariant();
   void declareResults();
+
+  // CallArguments.cpp
+  void bindOutputs(ArrayRef<Tensor *> Outputs);
+  void bindArguments(const Arguments &Given);
+  void bindInput(size_t Number, const Item &Given);
+  /// Stands in for an input that has no memory.
+  Tensor &addStandIn(size_t Number, ScalarType Type);
+  void checkAccumulation();
+  Item takeParam(const Param &Declared, const Item &Given);
+  Item takeDefault(const Param &Declared);
+  Value encodeParam(const Param &Declared, const Item &Given);
+  Value encodeChoice(const Param &Declared, const Item &Given);
 
   // MatchShapes.cpp
   class Lengths;
@@ -53,7 +65,10 @@ private:
   ArrayRef<int32_t> getPassed(const Param &Axis, int64_t Position) const;
   void bindDimensions();
   void bindRun(int32_t Dimension, ArrayRef<Scalar> Extents, StringRef Source);
-  void bindSizes();
+  /// The inputs that broadcast, those with most dimensions first.
+  SmallVector<size_t> listBroadcasts() const;
+  void bindBroadcasts(const Lengths &Solved);
+  void bindSizes(const Lengths &Solved);
   /// True if it has learnt a size.
   bool solveSum(int32_t Number);
   void checkSums();
@@ -70,6 +85,7 @@ private:
   void copy(MapOp Op);
   void copy(LoadOp Op);
   void copy(StoreOp Op);
+  void copy(DataOp Op);
   void copy(DTypeOp Op);
   void copy(RngStateOp Op);
   void copy(PositionOp Op);
@@ -77,6 +93,11 @@ private:
   Run getRun(Value Extent) const;
   SmallVector<Value> getExtents(Value Array) const;
   SmallVector<Value> getIndices(Value Array, mlir::ValueRange Indices);
+  SmallVector<Value> split(Value Flat, ArrayRef<Scalar> Extents);
+  /// The caller's dimensions for those of one of the callee's tensors.
+  Run getWhole(size_t Number) const;
+  /// Makes indices into `getWhole` those of the tensor that broadcasts to it.
+  std::vector<Value> shrink(size_t Number, ArrayRef<Value> Indices);
   Value flatten(ArrayRef<Scalar> Extents, mlir::ValueRange Indices);
   Value toCallee(Value Element, size_t Number);
   Value toCaller(Value Element, size_t Number);
@@ -92,6 +113,9 @@ private:
   std::vector<std::optional<Item>> Params;
   std::vector<std::optional<TypeValue>> Types;
   std::vector<std::optional<Run>> Runs;
+  /// The values of inputs that are given as scalars.
+  std::map<size_t, Scalar> Scalars;
+  uint64_t Absent = 0;
   size_t VariantNumber = 0;
 
   mlir::IRMapping Copies;

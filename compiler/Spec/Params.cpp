@@ -1,28 +1,46 @@
 // Reads each form of parameter.
 #include "compiler/Spec/Signature.h"
 
+#include "compiler/Spec/Forms.h"
 #include "compiler/Spec/Lexer.h"
 
 using namespace llvm;
 
 namespace opkiln::spec {
 
+int32_t SignatureReader::readBinding(const Json &Name, bool IsGroup,
+                                     StringRef Reason) {
+  int32_t Found = resolve(getName(Name), Result.Dimensions, "dimension");
+  if (Found >= 0 && Result.Dimensions[Found].IsGroup != IsGroup)
+    Diag.error(Name.Place, "'" + Name.text() + "' is " +
+                               (IsGroup ? "one axis" : "a group") + ", " +
+                               Reason);
+  return Found;
+}
+
+void SignatureReader::readFlag(const Json &Member, Param &Flag) {
+  Flag.Kind = OPKILN_PARAM_BOOL;
+  if (const Json *Default = Member.find("default");
+      Default && expect(*Default, Json::Kind::Bool))
+    Flag.Default = int64_t{Default->text() == "true"};
+}
+
 void SignatureReader::readScalarParam(const Json &Member, Param &Scalar) {
-  expectKeys(Member, {"type", "default", "doc"});
+  expectKeys(Member, {"type", "default", "or_tensor", "doc"});
   constexpr std::array Kinds = {OPKILN_PARAM_FLOAT, OPKILN_PARAM_INT,
                                 OPKILN_PARAM_BOOL};
   Scalar.Kind =
       Kinds[std::max(0, resolve(getName(*Member.find("type")),
                                 {"float", "int", "bool"}, "parameter type"))];
+  if (const Json *Rule = Member.find("or_tensor"))
+    Scalar.NumIndices = countDimensions(*Rule, *this);
   const Json *Default = Member.find("default");
-  if (!Default)
-    return;
-  if (Scalar.Kind == OPKILN_PARAM_FLOAT)
+  if (Scalar.Kind == OPKILN_PARAM_BOOL)
+    readFlag(Member, Scalar);
+  else if (Default && Scalar.Kind == OPKILN_PARAM_FLOAT)
     Scalar.Default = getReal(*Default);
-  else if (Scalar.Kind == OPKILN_PARAM_INT)
+  else if (Default)
     Scalar.Default = getInteger(*Default);
-  else if (expect(*Default, Json::Kind::Bool))
-    Scalar.Default = int64_t{Default->text() == "true"};
 }
 
 void SignatureReader::readEnumParam(const Json &Member, Param &Enum) {
@@ -49,11 +67,8 @@ void SignatureReader::readEnumParam(const Json &Member, Param &Enum) {
 void SignatureReader::readShapeParam(const Json &Member, Param &Shape) {
   expectKeys(Member, {"shape_of", "default", "doc"});
   Shape.Kind = OPKILN_PARAM_SHAPE;
-  Identifier Group = getName(*Member.find("shape_of"));
-  Shape.Binds = resolve(Group, Result.Dimensions, "dimension");
-  if (Shape.Binds >= 0 && !Result.Dimensions[Shape.Binds].IsGroup)
-    Diag.error(Group.Place,
-               "'" + Group.Text + "' is one axis, but a shape gives a group");
+  Shape.Binds = readBinding(*Member.find("shape_of"), /*IsGroup=*/true,
+                            "but a shape gives a group");
   const Json *Default = Member.find("default");
   if (!Default || !expect(*Default, Json::Kind::List))
     return;
@@ -71,11 +86,8 @@ void SignatureReader::readShapeParam(const Json &Member, Param &Shape) {
 void SignatureReader::readSizeParam(const Json &Member, Param &Size) {
   expectKeys(Member, {"size_of", "default", "doc"});
   Size.Kind = OPKILN_PARAM_INT;
-  Identifier Axis = getName(*Member.find("size_of"));
-  Size.Binds = resolve(Axis, Result.Dimensions, "dimension");
-  if (Size.Binds >= 0 && Result.Dimensions[Size.Binds].IsGroup)
-    Diag.error(Axis.Place,
-               "'" + Axis.Text + "' is a group, but a size gives one axis");
+  Size.Binds = readBinding(*Member.find("size_of"), /*IsGroup=*/false,
+                           "but a size gives one axis");
   if (const Json *Default = Member.find("default")) {
     Size.Default = getInteger(*Default);
     if (std::get<int64_t>(Size.Default) < 0)
@@ -83,36 +95,21 @@ void SignatureReader::readSizeParam(const Json &Member, Param &Size) {
   }
 }
 
-void SignatureReader::readKeepParam(const Json &Member, Param &Keep) {
-  expectKeys(Member, {"keeps", "default", "doc"});
-  Keep.Kind = OPKILN_PARAM_BOOL;
-  Identifier Group = getName(*Member.find("keeps"));
-  Keep.Binds = resolve(Group, Result.Dimensions, "dimension");
-  if (Keep.Binds >= 0 && !Result.Dimensions[Keep.Binds].IsGroup)
-    Diag.error(Group.Place,
-               "'" + Group.Text +
-                   "' is one axis, but only a group can have none");
-  if (const Json *Default = Member.find("default");
-      Default && expect(*Default, Json::Kind::Bool))
-    Keep.Default = int64_t{Default->text() == "true"};
-}
-
 void SignatureReader::readAxisParam(const Json &Member, Param &Axis) {
   expectKeys(Member, {"axis_of", "at", "default", "doc"});
   Axis.Kind = OPKILN_PARAM_AXIS;
   Axis.Tensor =
       resolve(getName(*Member.find("axis_of")), Result.Tensors, "tensor");
-  Identifier At = getName(getRequired(Member, "at"));
-  Axis.Binds = resolve(At, Result.Dimensions, "dimension");
+  const Json &At = getRequired(Member, "at");
+  Axis.Binds = readBinding(At, /*IsGroup=*/false, "not one axis");
   if (const Json *Default = Member.find("default"))
     Axis.Default = getInteger(*Default);
   if (Diag.failed())
     return;
   const TensorDecl &Tensor = Result.Tensors[Axis.Tensor];
-  if (Result.Dimensions[Axis.Binds].IsGroup)
-    Diag.error(At.Place, "'" + At.Text + "' is a group, not one axis");
   if (count(Tensor.Dimensions, Axis.Binds) != 1)
-    Diag.error(At.Place, "'" + At.Text + "' must occur once in the shape of '" +
+    Diag.error(At.Place, "'" + At.text() +
+                             "' must occur once in the shape of '" +
                              Tensor.Name + "'");
 }
 
@@ -128,8 +125,11 @@ void SignatureReader::readParam(const Json &Member) {
     readShapeParam(Member, Read);
   } else if (Member.find("size_of")) {
     readSizeParam(Member, Read);
-  } else if (Member.find("keeps")) {
-    readKeepParam(Member, Read);
+  } else if (const Json *Group = Member.find("keeps")) {
+    expectKeys(Member, {"keeps", "default", "doc"});
+    Read.Binds =
+        readBinding(*Group, /*IsGroup=*/true, "but only a group can have none");
+    readFlag(Member, Read);
   } else if (Member.find("axis_of")) {
     readAxisParam(Member, Read);
   } else if (const Json *Variable = Member.find("dtype_of")) {

@@ -1,5 +1,5 @@
-// The code of `sample_X`, in which each row of the output has its own
-// parameters.
+// The code of `sample_X` and of tensor forms, in which parameters have become
+// inputs.
 #include "compiler/Spec/Forms.h"
 
 #include "compiler/Spec/Parser.h"
@@ -44,8 +44,23 @@ const Stmt *makeRequire(Constraint Required, SyntaxArena &Arena) {
                                         .Required = std::move(Required)});
 }
 
-/// Gives each parameter its row's element, which must be finite as a scalar
-/// must.
+/// A scalar would have to be finite too.
+Constraint requireFinite(const Form::Lifted &Float, SyntaxArena &Arena,
+                         Diagnostics &Diag) {
+  const auto &[Param, Input, IsFloat] = Float;
+  Statements Parsed =
+      parseAt(Input.Place,
+              formatv("require finite_{0}: {1} * 0 == 0", Input.Text, Param),
+              Arena, Diag);
+  if (Diag.failed())
+    return {};
+  Constraint Finite = Parsed.front()->Required;
+  Finite.Rule = Input.Text + " is finite";
+  Finite.Message = {"{" + Param + "}, but it must be finite", Input.Place};
+  return Finite;
+}
+
+/// Gives each parameter its row's element.
 Statements loadParams(ArrayRef<Form::Lifted> Inputs, SyntaxArena &Arena,
                       Diagnostics &Diag) {
   // One `let`, since a parameter may have the name of another's input.
@@ -57,29 +72,14 @@ Statements loadParams(ArrayRef<Form::Lifted> Inputs, SyntaxArena &Arena,
   Statements Code = parseAt(
       Inputs.front().Input.Place,
       "let " + join(Names, ", ") + " = " + join(Elements, ", "), Arena, Diag);
-  for (const auto &[Param, Input, IsFloat] : Inputs) {
-    if (!IsFloat)
-      continue;
-    Statements Parsed =
-        parseAt(Input.Place,
-                formatv("require finite_{0}: {1} * 0 == 0", Input.Text, Param),
-                Arena, Diag);
-    if (Diag.failed())
-      break;
-    Constraint Finite = Parsed.front()->Required;
-    Finite.Rule = Input.Text + " is finite";
-    Finite.Message = {"{" + Param + "}, but it must be finite", Input.Place};
-    Code.push_back(makeRequire(std::move(Finite), Arena));
-  }
+  for (const Form::Lifted &Each : Inputs)
+    if (Each.IsFloat)
+      Code.push_back(makeRequire(requireFinite(Each, Arena, Diag), Arena));
   return Code;
 }
 
-} // namespace
-
 void moveSetUpIntoMap(const Form &Derived, std::vector<Constraint> &Requires,
                       Statements &Body, SyntaxArena &Arena, Diagnostics &Diag) {
-  if (Derived.Inputs.empty() || Diag.failed())
-    return;
   if (Body.empty() || Body.back()->Is != Stmt::Kind::Assign ||
       Body.back()->Targets[0]->Is != Expr::Kind::Index)
     return Diag.error(Derived.Root.find("body")->KeyPlace,
@@ -107,6 +107,19 @@ void moveSetUpIntoMap(const Form &Derived, std::vector<Constraint> &Requires,
     Map.Body.push_back(&Arena.Stmts.emplace_back(Stmt{
         .Is = Stmt::Kind::Return, .Place = Last.Place, .Values = Last.Values}));
   Body = {&Map};
+}
+
+} // namespace
+
+void liftParams(const Form &Derived, std::vector<Constraint> &Requires,
+                Statements &Body, SyntaxArena &Arena, Diagnostics &Diag) {
+  if (Diag.failed())
+    return;
+  if (Derived.RunsByRows)
+    return moveSetUpIntoMap(Derived, Requires, Body, Arena, Diag);
+  for (const Form::Lifted &Each : reverse(Derived.Inputs))
+    if (Each.IsFloat)
+      Requires.insert(Requires.begin(), requireFinite(Each, Arena, Diag));
 }
 
 } // namespace opkiln::spec

@@ -136,7 +136,8 @@ void SignatureReader::readTensor(const Json &Member) {
   declare({Member.Key, Member.KeyPlace});
   const Json *Text = &Member;
   if (Member.Is == Json::Kind::Object) {
-    expectKeys(Member, {"type", "broadcast", "doc"});
+    expectKeys(Member, {"type", "broadcast", "optional", "or_count",
+                        "accumulate", "in_place", "doc"});
     Text = &getRequired(Member, "type");
   }
   if (!expect(*Text, Json::Kind::String))
@@ -174,7 +175,8 @@ void SignatureReader::checkBroadcasts() {
     // A real tensor bounds the extent, which could otherwise overflow.
     for (int32_t D : Tensor.Dimensions)
       if (none_of(Result.Tensors, [&](const TensorDecl &Other) {
-            return !Other.Broadcasts && is_contained(Other.Dimensions, D);
+            return !Other.Broadcasts && !Other.isOptional() &&
+                   is_contained(Other.Dimensions, D);
           }))
         Diag.error(Place, "'" + Tensor.Name + "' broadcasts to '" +
                               Result.Dimensions[D].Name +
@@ -196,18 +198,22 @@ void SignatureReader::checkFrame(SMLoc Place) {
 }
 
 std::vector<Variant> SignatureReader::listVariants(SMLoc Place) {
-  std::vector<Variant> Variants(1);
+  std::vector<Variant> Variants;
+  for (uint64_t Absent : listAbsences())
+    Variants.push_back({{}, Absent});
   for (ArrayRef<TypeValue> Own : Classes) {
-    if (Variants.size() * Own.size() > MaxVariants) {
+    std::vector<Variant> Longer;
+    for (const Variant &Start : Variants)
+      for (const TypeValue &Class :
+           isUsed(Result, Own[0].Variable, Start.Absent) ? Own
+                                                         : Own.take_front())
+        Longer.emplace_back(Start).Types.push_back(Class);
+    if (Longer.size() > MaxVariants) {
       Diag.error(Place, "the compute types make more than " +
                             Twine(MaxVariants) +
                             " variants; name fewer with \"compute\"");
       return {};
     }
-    std::vector<Variant> Longer;
-    for (const Variant &Start : Variants)
-      for (const TypeValue &Class : Own)
-        Longer.emplace_back(Start).push_back(Class);
     Variants = std::move(Longer);
   }
   return Variants;
@@ -228,6 +234,11 @@ std::vector<Variant> SignatureReader::read(const Json &Root) {
     Diag.error(getRequired(Root, "outputs").Place,
                "an operator needs at least one output");
   ReadEach("params", &SignatureReader::readParam);
+  int32_t Number = 0;
+  for (StringRef Key : {"inputs", "outputs"})
+    for (const Json &Member : getChildren(Root, Key, Json::Kind::Object))
+      if (!Diag.failed())
+        readRole(Member, Number++);
   if (!Diag.failed())
     checkBroadcasts();
 
@@ -237,6 +248,8 @@ std::vector<Variant> SignatureReader::read(const Json &Root) {
         }))
       Diag.error(getPlace(Variable.Name),
                  "no tensor has the type '" + Variable.Name + "'");
+  if (Diag.failed())
+    return {};
   const Json *Types = Root.find("types");
   return listVariants(Types ? Types->KeyPlace : Root.Place);
 }

@@ -10,8 +10,20 @@
 
 namespace opkiln::spec {
 
-/// What each type variable is in one variant.
-using Variant = std::vector<TypeValue>;
+/// What a body is compiled for.
+struct Variant {
+  /// What each type variable is.
+  std::vector<TypeValue> Types;
+  /// A bit for each optional input that is left out.
+  uint64_t Absent = 0;
+};
+
+inline bool isAbsent(uint64_t Absent, size_t Tensor) {
+  return Tensor < 64 && (Absent >> Tensor & 1);
+}
+
+/// Whether a tensor that is not absent has the type variable.
+bool isUsed(const Spec &Operator, int32_t Variable, uint64_t Absent);
 
 class SignatureReader : JsonReader {
 public:
@@ -51,6 +63,15 @@ private:
   void checkFrame(SMLoc Place);
   std::vector<Variant> listVariants(SMLoc Place);
 
+  // Roles.cpp
+  void readRole(const Json &Member, int32_t Number);
+  void readOptional(const Json &Value, int32_t Number);
+  void readCount(const Json &Value, TensorDecl &Input);
+  void readAccumulation(const Json &Value, TensorDecl &Output);
+  void readInPlace(const Json &Value, TensorDecl &Output);
+  /// Each set of optional inputs that a call may leave out.
+  std::vector<uint64_t> listAbsences() const;
+
   // Dimensions.cpp
   int32_t findDimension(const ShapeRule::Entry &Entry);
   int32_t findNamedDimension(const Expr &Name, bool IsGroup);
@@ -61,9 +82,11 @@ private:
   void readParam(const Json &Member);
   void readScalarParam(const Json &Member, Param &Scalar);
   void readEnumParam(const Json &Member, Param &Enum);
+  /// The dimension that a parameter gives, which must be a group or one axis.
+  int32_t readBinding(const Json &Name, bool IsGroup, StringRef Reason);
+  void readFlag(const Json &Member, Param &Flag);
   void readShapeParam(const Json &Member, Param &Shape);
   void readSizeParam(const Json &Member, Param &Size);
-  void readKeepParam(const Json &Member, Param &Keep);
   void readAxisParam(const Json &Member, Param &Axis);
 
   Spec &Result;

@@ -26,9 +26,14 @@ void readDescription(const Json &Root, JsonReader &Reader, Spec &Result) {
 }
 
 void readExamples(const Json &Root, JsonReader &Reader, Spec &Result) {
+  SmallVector<std::string> Earlier;
   SmallVector<StringRef> Keys;
-  for (const TensorDecl &Tensor : Result.Tensors)
+  for (const TensorDecl &Tensor : Result.Tensors) {
     Keys.push_back(Tensor.Name);
+    if (Tensor.Role == OPKILN_TENSOR_ACCUMULATED)
+      Earlier.push_back(Tensor.Name + BeforeSuffix.str());
+  }
+  append_range(Keys, Earlier);
   for (const Param &Known : Result.Params)
     Keys.push_back(Known.Name);
   Keys.push_back("seed");
@@ -107,9 +112,10 @@ Expected<Spec> build(mlir::MLIRContext &Context, StringRef Path,
   readDescription(Root, Reader, Result);
   SignatureReader Signature(Result, Diag);
   std::vector<Variant> Variants = Signature.read(Root);
+  finishSignature(Source, Result, Diag);
   SyntaxArena Arena;
   Program Code = readProgram(Root, Reader, Arena);
-  moveSetUpIntoMap(Source, Code.Requires, Code.Body, Arena, Diag);
+  liftParams(Source, Code.Requires, Code.Body, Arena, Diag);
   readExamples(Root, Reader, Result);
   ModuleLoader Loader(ImportDirs, Arena, Diag);
   Code.Home.Path = Path;
@@ -124,19 +130,40 @@ Expected<Spec> build(mlir::MLIRContext &Context, StringRef Path,
   Result.Module =
       mlir::ModuleOp::create(Diag.getLocation(&Context, Root.Place));
   Result.Shardable = true;
-  for (const Variant &Types : Variants) {
-    Builder(Result, Code, Types, Operators, Diag).buildOperator();
+  for (const Variant &Chosen : Variants) {
+    Builder(Result, Code, Chosen, Operators, Diag).buildOperator();
     if (Diag.failed())
       return Diag.takeError();
     std::vector<opkiln_dtype_set> &Sets = Result.Variants.emplace_back();
-    for (const TypeValue &Type : Types)
-      Sets.push_back(Type.DTypes);
+    for (const TypeValue &Type : Chosen.Types)
+      Sets.push_back(isUsed(Result, Type.Variable, Chosen.Absent)
+                         ? Type.DTypes
+                         : AllDTypes | setOf(OPKILN_DTYPE_UNKNOWN));
+    Result.VariantTypes.push_back(Chosen.Types);
+    Result.VariantAbsences.push_back(Chosen.Absent);
   }
-  Result.VariantTypes = Variants;
   Result.Shardable &= Result.DrawSites > 0;
   if (Error Problem = verifyModule(*Result.Module))
     return Problem;
   return Result;
+}
+
+void attachTensorForm(Spec &Plain, Spec Lifted) {
+  for (Param &Declared : Plain.Params)
+    for (TensorDecl &Input : Lifted.Tensors)
+      if (Input.Name == Declared.Name) {
+        Declared.MayBeTensor = true;
+        Input.Default = Declared.Default;
+      }
+  Lifted.FormOf = Plain.Name;
+  Lifted.Examples = Plain.Examples;
+  // A call advances the offset alike, whatever its arguments.
+  Plain.DrawSites = Lifted.DrawSites =
+      std::max(Plain.DrawSites, Lifted.DrawSites);
+  for (const std::string &File : Lifted.Files)
+    if (!is_contained(Plain.Files, File))
+      Plain.Files.push_back(File);
+  Plain.TensorForm = std::make_unique<Spec>(std::move(Lifted));
 }
 
 } // namespace
@@ -149,12 +176,26 @@ Expected<std::vector<Spec>> load(mlir::MLIRContext &Context, StringRef Path,
   if (Diag.failed())
     return Diag.takeError();
   std::vector<Spec> Specs;
-  for (const Form &Each : Forms)
-    if (Only.empty() || Each.Name == Only)
-      if (Error Problem =
-              build(Context, Path, Each, ImportDirs, Operators, Diag)
-                  .moveInto(Specs.emplace_back()))
+  for (const Form &Each : Forms) {
+    bool WantsTensorForm = Only == Each.Name + TensorFormSuffix.str();
+    if (!Only.empty() && Each.Name != Only && !WantsTensorForm)
+      continue;
+    Spec Plain, Lifted;
+    if (Error Problem = build(Context, Path, Each, ImportDirs, Operators, Diag)
+                            .moveInto(Plain))
+      return Problem;
+    if (Each.TensorForm) {
+      if (Error Problem = build(Context, Path, *Each.TensorForm, ImportDirs,
+                                Operators, Diag)
+                              .moveInto(Lifted))
         return Problem;
+      attachTensorForm(Plain, std::move(Lifted));
+    }
+    if (!WantsTensorForm)
+      Specs.push_back(std::move(Plain));
+    else if (Plain.TensorForm)
+      Specs.push_back(std::move(*Plain.TensorForm));
+  }
   if (!Specs.empty())
     return Specs;
   Diag.error(Forms.front().Root.find("name")->Place,
@@ -164,6 +205,28 @@ Expected<std::vector<Spec>> load(mlir::MLIRContext &Context, StringRef Path,
 }
 
 } // namespace spec
+
+SmallVector<StringRef> Spec::getArgumentNames() const {
+  SmallVector<StringRef> Names, Optional;
+  for (const TensorDecl &Input : getInputs())
+    (Input.isOptional() ? Optional : Names).push_back(Input.Name);
+  for (const Param &Declared : Params)
+    Names.push_back(Declared.Name);
+  Names.append(Optional);
+  return Names;
+}
+
+std::vector<Spec> unfoldTensorForms(std::vector<Spec> Operators) {
+  std::vector<Spec> Unfolded;
+  for (Spec &Operator : Operators) {
+    std::unique_ptr<Spec> Form = std::move(Operator.TensorForm);
+    Operator.PrecedesTensorForm = Form != nullptr;
+    Unfolded.push_back(std::move(Operator));
+    if (Form)
+      Unfolded.push_back(std::move(*Form));
+  }
+  return Unfolded;
+}
 
 Expected<std::vector<std::string>> listOperators(StringRef Path) {
   spec::Diagnostics Diag;

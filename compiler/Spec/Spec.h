@@ -29,6 +29,8 @@ struct Dimension {
   bool IsSum = false;
   std::vector<opkiln_term> Terms;
   int64_t Constant = 0;
+  /// As in opkiln_dimension.
+  bool IsRow = false;
 
   /// Whether a term is the rank of a group, or the size of one of its axes.
   bool measuresGroup(llvm::ArrayRef<Dimension> All) const {
@@ -43,6 +45,11 @@ struct Dimension {
   }
 };
 
+/// A double for a float, sizes for a shape, otherwise the ABI's integer. Empty
+/// leaves a shape or a dtype out.
+using ParamValue =
+    std::variant<std::monostate, int64_t, double, std::vector<int64_t>>;
+
 struct TensorDecl {
   std::string Name;
   std::string Doc;
@@ -50,19 +57,32 @@ struct TensorDecl {
   std::vector<int32_t> Dimensions;
   /// As in opkiln_tensor.
   bool Broadcasts = false;
+  opkiln_tensor_role Role = OPKILN_TENSOR_PLAIN;
+  int32_t Partner = 0;
+  /// For an input of a tensor form: the default of its parameter.
+  ParamValue Default;
+
+  bool isOptional() const { return Role == OPKILN_TENSOR_OPTIONAL; }
+  /// Whether it is an output that may hold the caller's values, which a call
+  /// that fails must keep.
+  bool isUpdated() const {
+    return Role == OPKILN_TENSOR_ACCUMULATED || Role == OPKILN_TENSOR_IN_PLACE;
+  }
 };
 
 struct Param {
   std::string Name;
   std::string Doc;
   opkiln_param_kind Kind = OPKILN_PARAM_FLOAT;
-  /// A double for a float, sizes for a shape, otherwise the ABI's integer. A
-  /// shape's default applies last, and a dtype's is its variable's fallback.
-  std::variant<std::monostate, int64_t, double, std::vector<int64_t>> Default;
+  /// A shape's default applies last, and a dtype's is its variable's fallback.
+  ParamValue Default;
   std::vector<std::string> Choices;
   /// As in opkiln_param.
   int32_t Binds = -1;
   int32_t Tensor = -1;
+  bool MayBeTensor = false;
+  /// The body indexes it with this many indices, as it would that tensor.
+  std::optional<size_t> NumIndices;
 
   bool givesSize() const { return Kind == OPKILN_PARAM_INT && Binds >= 0; }
   bool keepsAxis() const { return Kind == OPKILN_PARAM_BOOL && Binds >= 0; }
@@ -80,10 +100,15 @@ struct Check {
   opkiln_status Status = OPKILN_ERROR_VALUE;
   std::vector<opkiln_subject> Subjects;
   std::vector<std::string> Text;
+  /// The compiler added it, here or in a called operator.
+  bool IsLimit = false;
 };
 
 /// Arguments and results by name, each as JSON text.
 using Example = std::vector<std::pair<std::string, std::string>>;
+
+/// After an accumulated output's name in an example: its earlier values.
+constexpr llvm::StringLiteral BeforeSuffix = ".before";
 
 struct Spec {
   std::string Name;
@@ -104,13 +129,38 @@ struct Spec {
   std::vector<std::vector<opkiln_dtype_set>> Variants;
   /// The same with the compute types, for operators that call this one.
   std::vector<std::vector<spec::TypeValue>> VariantTypes;
+  /// For each variant, a bit for each optional input that it lacks.
+  std::vector<uint64_t> VariantAbsences;
   /// The body asks for the dtype of an "any" variable.
   bool ComparesAnyType = false;
   /// One `opkiln.operator` for each variant, in order.
   mlir::OwningOpRef<mlir::ModuleOp> Module;
   /// The spec and every module and operator that it uses.
   std::vector<std::string> Files;
+
+  /// As in opkiln_operator.
+  std::unique_ptr<Spec> TensorForm;
+  /// Its tensor form is instead the next operator of the same library.
+  bool PrecedesTensorForm = false;
+  /// For a tensor form, the name of the operator that it belongs to.
+  std::string FormOf;
+
+  /// The name in messages.
+  const std::string &getPublicName() const {
+    return FormOf.empty() ? Name : FormOf;
+  }
+  llvm::ArrayRef<TensorDecl> getInputs() const {
+    return llvm::ArrayRef(Tensors).take_front(NumInputs);
+  }
+  /// By position: required inputs, parameters, then optional inputs.
+  llvm::SmallVector<llvm::StringRef> getArgumentNames() const;
 };
+
+/// Ends the name of a tensor form.
+constexpr llvm::StringLiteral TensorFormSuffix = "_tensors";
+
+/// Puts each tensor form after its operator, as a library needs them.
+std::vector<Spec> unfoldTensorForms(std::vector<Spec> Operators);
 
 /// Reads and checks a spec. Modules and operators are looked for beside the
 /// file that names them, then in `ImportDirs`. An error's text is a whole

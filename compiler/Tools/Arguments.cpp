@@ -11,23 +11,33 @@ using namespace llvm;
 namespace opkiln {
 namespace {
 
-/// `Given` is null for an output.
-Expected<HostTensor> makeTensor(Input *Given, const opkiln_type &Type) {
+/// An accumulated output that is given no values starts from zeros.
+Expected<HostTensor> makeTensor(const TensorDecl &Declared, Input *Given,
+                                const opkiln_type &Type) {
   if (auto *Tensor = std::get_if<HostTensor>(Given))
     return std::move(*Tensor);
-  if (const auto *Values = std::get_if<Literal>(Given))
+  if (const auto *Values = std::get_if<Literal>(Given); Values && Type.dtype)
     return toTensor(*Values, Type.dtype);
   if (!isComplete(Type))
     return createStringError("the arguments leave its type at " +
                              formatType(Type) +
                              "; give it one, such as float32[2,3]");
-  return HostTensor::create(Type.dtype, ArrayRef(Type.sizes, Type.rank));
+  auto Fresh = HostTensor::create(Type.dtype, ArrayRef(Type.sizes, Type.rank));
+  if (Fresh && Declared.Role == OPKILN_TENSOR_ACCUMULATED)
+    std::ranges::fill(Fresh->getBytes(), 0);
+  return Fresh;
+}
+
+/// A list of values would also parse as a type, with no dtype.
+bool isType(StringRef Text) {
+  return !Text.ltrim().starts_with("[") &&
+         expectedToOptional(parseType(Text)).has_value();
 }
 
 Error checkAllGiven(const Spec &Operator, const Arguments &Given) {
   std::vector<std::string> Missing;
   for (unsigned Index = 0; Index < Operator.NumInputs; ++Index)
-    if (!Given.Tensors[Index])
+    if (!Given.Tensors[Index] && !Operator.Tensors[Index].isOptional())
       Missing.push_back(Operator.Tensors[Index].Name);
   for (auto [P, Value] : zip_equal(Operator.Params, Given.Params))
     if (P.isRequired() && std::holds_alternative<std::monostate>(Value))
@@ -58,12 +68,43 @@ Expected<Example> splitAssignments(ArrayRef<std::string> Words) {
   return Named;
 }
 
+bool needsTensorForm(const Spec &Operator, const Example &Named) {
+  for (const auto &[Name, Text] : Named)
+    for (const Param &P : Operator.Params)
+      if (P.Name == Name && P.MayBeTensor &&
+          (Text.find_first_of("[*?:") != std::string::npos ||
+           StringRef(Text).ends_with(".npy")))
+        return true;
+  return false;
+}
+
+void chooseForm(Spec &Operator, const Example &Named) {
+  if (!needsTensorForm(Operator, Named))
+    return;
+  std::unique_ptr<Spec> Form = std::move(Operator.TensorForm);
+  Operator = std::move(*Form);
+}
+
+std::optional<HostTensor> readStandIn(const TensorDecl &Declared,
+                                      const std::optional<std::string> &Text) {
+  if (Declared.isOptional() && (!Text || Text == "None" || Text == "null"))
+    return HostTensor();
+  // A negative count must not pass for an unknown size.
+  if (int64_t Count = 0; Declared.Role == OPKILN_TENSOR_OR_COUNT && Text &&
+                         !StringRef(*Text).getAsInteger(10, Count) &&
+                         Count >= 0)
+    return HostTensor::createCount(Count);
+  return std::nullopt;
+}
+
 Expected<Arguments> sortArguments(const Spec &Operator, const Example &Named) {
   Arguments Sorted;
   std::vector<std::string> Names;
   for (const TensorDecl &Tensor : Operator.Tensors) {
     Names.push_back(Tensor.Name);
-    Sorted.Tensors.emplace_back();
+    std::optional<std::string> &Text = Sorted.Tensors.emplace_back();
+    if (!std::holds_alternative<std::monostate>(Tensor.Default))
+      Text = formatParam({}, Tensor.Default);
   }
   for (const Param &P : Operator.Params) {
     Names.push_back(P.Name);
@@ -74,8 +115,8 @@ Expected<Arguments> sortArguments(const Spec &Operator, const Example &Named) {
   for (const auto &[Name, Text] : Named) {
     size_t Index = find(Names, Name) - Names.begin();
     if (Index == Names.size())
-      return createStringError(Operator.Name + " has no argument '" + Name +
-                               "'" + suggest(Name, Names, "arguments"));
+      return createStringError(Operator.getPublicName() + " has no argument '" +
+                               Name + "'" + suggest(Name, Names, "arguments"));
     if (!Seen.insert(Name).second)
       return createStringError("'" + Name + "' is given twice");
     if (Index < Sorted.Tensors.size()) {
@@ -112,16 +153,23 @@ Expected<Call> bindCall(const Spec &Operator, const opkiln_operator &Descriptor,
   if (Error E = checkAllGiven(Operator, *Given))
     return E;
 
-  std::vector<Input> Inputs(Operator.NumInputs);
+  // The inputs, and the earlier values of accumulated outputs.
+  std::vector<Input> Inputs(Operator.Tensors.size());
+  std::vector<bool> HasValues;
   std::vector<opkiln_type> Types(Operator.Tensors.size(), UnknownType);
   for (auto [Index, Tensor, Text] :
        enumerate(Operator.Tensors, Given->Tensors)) {
-    bool IsInput = Index < Inputs.size();
-    if (Error E = IsInput
-                      ? readInput(*Text, Index).moveInto(Inputs[Index])
-                      : parseType(Text.value_or("?")).moveInto(Types[Index]))
+    HasValues.push_back(
+        Index < Operator.NumInputs ||
+        (Tensor.Role == OPKILN_TENSOR_ACCUMULATED && Text && !isType(*Text)));
+    if (std::optional<HostTensor> StandIn = readStandIn(Tensor, Text))
+      Inputs[Index] = std::move(*StandIn);
+    else if (Error E =
+                 HasValues.back()
+                     ? readInput(*Text, Index).moveInto(Inputs[Index])
+                     : parseType(Text.value_or("?")).moveInto(Types[Index]))
       return blame(Tensor.Name, std::move(E));
-    if (IsInput)
+    if (HasValues.back())
       Types[Index] = getKnownType(Inputs[Index]);
   }
 
@@ -131,15 +179,16 @@ Expected<Call> bindCall(const Spec &Operator, const opkiln_operator &Descriptor,
   };
   if (Error E = Infer(OPKILN_INFER_DTYPES))
     return E;
-  chooseDTypes(Operator, Inputs, Types);
+  chooseDTypes(Operator, ArrayRef(Inputs).take_front(Operator.NumInputs),
+               Types);
   if (Error E = Infer(OPKILN_INFER_ALL))
     return E;
 
   Call Bound{{}, Given->Params};
   for (auto [Index, Tensor, Type] : enumerate(Operator.Tensors, Types))
-    if (Error E =
-            makeTensor(Index < Inputs.size() ? &Inputs[Index] : nullptr, Type)
-                .moveInto(Bound.Tensors.emplace_back()))
+    if (Error E = makeTensor(Tensor,
+                             HasValues[Index] ? &Inputs[Index] : nullptr, Type)
+                      .moveInto(Bound.Tensors.emplace_back()))
       return blame(Tensor.Name, std::move(E));
   return Bound;
 }

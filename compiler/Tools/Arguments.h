@@ -14,6 +14,8 @@ struct Call {
   opkiln_rng Rng = {};
   /// Both are empty without a shard.
   std::vector<int64_t> WholeShape, Origin;
+  /// Each output in place holds its input's values, and is passed as both.
+  bool IsInPlace = false;
 };
 
 /// Arguments in the order of the spec.
@@ -24,6 +26,15 @@ struct Arguments {
 };
 
 llvm::Expected<Example> splitAssignments(llvm::ArrayRef<std::string> Words);
+
+/// Whether a parameter is given as a tensor, or as the type of one.
+bool needsTensorForm(const Spec &Operator, const Example &Named);
+/// Replaces the operator by its tensor form, if the arguments need that.
+void chooseForm(Spec &Operator, const Example &Named);
+
+/// An absent input or a count, if that is what `Text` gives.
+std::optional<HostTensor> readStandIn(const TensorDecl &Declared,
+                                      const std::optional<std::string> &Text);
 
 /// Parameters that are not named get their defaults, if they have any.
 llvm::Expected<Arguments> sortArguments(const Spec &Operator,

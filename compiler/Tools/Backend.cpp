@@ -24,18 +24,23 @@ size_t findVariant(const Spec &Operator, const Call &Arguments) {
   for (auto [P, Value] : zip_equal(Operator.Params, Arguments.Params))
     if (P.Kind == OPKILN_PARAM_DTYPE && std::holds_alternative<int64_t>(Value))
       Chosen[P.Binds] = static_cast<opkiln_dtype>(std::get<int64_t>(Value));
-  for (auto [Declared, Tensor] : zip_equal(Operator.Tensors, Arguments.Tensors))
-    Chosen[Declared.TypeVariable] = Tensor.getDType();
+  uint64_t Absent = 0;
+  for (auto [Index, Declared, Tensor] :
+       enumerate(Operator.Tensors, Arguments.Tensors)) {
+    if (Tensor.isAbsent())
+      Absent |= uint64_t{1} << Index;
+    else
+      Chosen[Declared.TypeVariable] = Tensor.getDType();
+  }
 
-  auto Serves = [&](ArrayRef<opkiln_dtype_set> Variant) {
-    return all_of_zip(Variant, Chosen, [](opkiln_dtype_set Set, auto DType) {
-      return (Set & setOf(DType)) != 0;
-    });
+  auto Serves = [](opkiln_dtype_set Set, opkiln_dtype DType) {
+    return (Set & setOf(DType)) != 0;
   };
-  auto Found = find_if(Operator.Variants, Serves);
-  if (Found == Operator.Variants.end())
-    reportFatalInternalError("no variant serves dtypes that inference allows");
-  return Found - Operator.Variants.begin();
+  for (auto [Index, Variant] : enumerate(Operator.Variants))
+    if (Operator.VariantAbsences[Index] == Absent &&
+        all_of_zip(Variant, Chosen, Serves))
+      return Index;
+  reportFatalInternalError("no variant serves dtypes that inference allows");
 }
 
 SmallVector<OperatorOp> getVariants(const Spec &Operator) {
@@ -62,6 +67,7 @@ public:
     Machine = {TargetName, OPKILN_X86_64, 0, nullptr, nullptr, &Plan};
     Implementation.num_variants = 1;
     Implementation.variant_dtypes = Operator.Variants[Index].data();
+    Implementation.variant_absences = nullptr;
     Implementation.num_targets = 1;
     Implementation.targets = &Machine;
     implementation = &Implementation;
@@ -157,6 +163,7 @@ void keepOnlyVariant(Spec &Operator, const Call &Arguments) {
     if (Index != Kept)
       Variant.erase();
   Operator.Variants = {Operator.Variants[Kept]};
+  Operator.VariantAbsences = {Operator.VariantAbsences[Kept]};
 }
 
 } // namespace opkiln

@@ -47,6 +47,7 @@ Error CallOptions::prepare(ReadyCall &Ready) {
     return E;
   if (Error E = splitAssignments(Words).moveInto(Named))
     return E;
+  chooseForm(Ready.Operator, Named);
   if (Error E = compileAndLoad(Ready.Operator, {}).moveInto(Descriptor))
     return E;
   if (Error E = bindCall(Ready.Operator, *Descriptor, Named)

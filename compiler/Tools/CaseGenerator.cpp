@@ -91,6 +91,8 @@ Expected<std::vector<CaseGenerator::Shape>> CaseGenerator::chooseDimensions() {
     for (auto [Declared, Sizes] : zip_equal(Operator.Dimensions, Dimensions)) {
       Sizes.resize(Declared.IsGroup ? pick(std::array{0, 0, 1, 1, 1, 2, 2, 3})
                                     : 1);
+      if (Declared.IsRow)
+        Sizes.clear();
       if (!Declared.IsSum)
         append_range(Axes, make_pointer_range(Sizes));
     }
@@ -154,6 +156,30 @@ CaseGenerator::Shape CaseGenerator::shrink(Shape Sizes) {
   return Sizes;
 }
 
+Error CaseGenerator::chooseStandIns(Call &Case) {
+  for (auto [Index, Declared, Tensor] :
+       enumerate(Operator.Tensors, Case.Tensors)) {
+    if (Declared.isOptional() &&
+        (std::cmp_equal(Declared.Partner, Index)
+             ? oneIn(2)
+             : Case.Tensors[Declared.Partner].isAbsent()))
+      Tensor = HostTensor();
+    if (Declared.Role == OPKILN_TENSOR_OR_COUNT &&
+        Tensor.getDType() == OPKILN_INT64 && Tensor.getShape().size() == 1)
+      Tensor = HostTensor::createCount(Tensor.getShape()[0]);
+    // Only in a tensor form is its dtype its own.
+    if (Declared.Role == OPKILN_TENSOR_OR_SCALAR && Declared.Broadcasts &&
+        oneIn(3))
+      if (Error E = HostTensor::create(
+                        static_cast<opkiln_dtype>(Declared.Partner), {})
+                        .moveInto(Tensor))
+        return E;
+    if (Declared.Role == OPKILN_TENSOR_IN_PLACE)
+      Case.IsInPlace = !oneIn(3);
+  }
+  return Error::success();
+}
+
 void CaseGenerator::chooseShard(Call &Case) {
   for (int64_t Size : Case.Tensors[Operator.NumInputs].getShape()) {
     bool IsCut = oneIn(2);
@@ -170,6 +196,11 @@ Expected<Call> CaseGenerator::generate() {
   std::vector<Shape> Dimensions;
   if (Error E = chooseDimensions().moveInto(Dimensions))
     return E;
+  // By chance alone, few calls could take a count.
+  for (const TensorDecl &Input : Operator.getInputs())
+    if (Input.Role == OPKILN_TENSOR_OR_COUNT &&
+        joinSizes(Input.Dimensions, Dimensions).size() == 1 && oneIn(2))
+      DTypes[Input.TypeVariable] = OPKILN_INT64;
 
   Call Case;
   for (auto [Index, Tensor] : enumerate(Operator.Tensors)) {
@@ -180,6 +211,8 @@ Expected<Call> CaseGenerator::generate() {
                       .moveInto(Case.Tensors.emplace_back()))
       return E;
   }
+  if (Error E = chooseStandIns(Case))
+    return E;
 
   for (const Param &P : Operator.Params) {
     ParamValue &Value = Case.Params.emplace_back();
@@ -264,8 +297,16 @@ void CaseGenerator::redraw(Call &Case) {
   for (auto [Index, P] : enumerate(Operator.Params))
     if (P.Binds < 0)
       Case.Params[Index] = Lender ? Lender->Params[Index] : chooseScalar(Index);
-  for (size_t Index = 0; Index < Operator.NumInputs; ++Index)
-    fill(Index, Case, Lender);
+  for (auto [Index, Declared, Tensor] :
+       enumerate(Operator.Tensors, Case.Tensors)) {
+    if (Index < Operator.NumInputs ||
+        Declared.Role == OPKILN_TENSOR_ACCUMULATED)
+      fill(Index, Case, Lender);
+    if (Declared.Role != OPKILN_TENSOR_IN_PLACE || !Case.IsInPlace)
+      continue;
+    for (int64_t Element = 0; Element < Tensor.getCount(); ++Element)
+      Tensor.store(Element, Case.Tensors[Declared.Partner].load(Element));
+  }
 }
 
 } // namespace opkiln

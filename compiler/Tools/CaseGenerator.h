@@ -40,6 +40,8 @@ private:
                                           const Shape &Sizes, bool IsInput);
   /// A shape that broadcasts to `Sizes`.
   Shape shrink(Shape Sizes);
+  /// Leaves out some optional inputs, and makes counts and scalars of others.
+  llvm::Error chooseStandIns(Call &Case);
   void chooseShard(Call &Case);
   ParamValue chooseScalar(size_t Index);
   void fill(size_t Index, Call &Case, const Call *Lender);

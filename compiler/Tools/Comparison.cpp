@@ -5,6 +5,7 @@
 #include "compiler/Tools/Literal.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 
@@ -19,8 +20,12 @@ std::string formatList(ArrayRef<int64_t> Numbers) {
 }
 
 Expected<Call> clone(const Call &Original) {
-  Call Copy{
-      {}, Original.Params, Original.Rng, Original.WholeShape, Original.Origin};
+  Call Copy{{},
+            Original.Params,
+            Original.Rng,
+            Original.WholeShape,
+            Original.Origin,
+            Original.IsInPlace};
   for (const HostTensor &Tensor : Original.Tensors)
     if (Error E = Tensor.clone().moveInto(Copy.Tensors.emplace_back()))
       return E;
@@ -35,13 +40,24 @@ std::string describeOutcome(const Invocation &Done) {
                  Done.getRng().seed, Done.getRng().offset);
 }
 
-/// The elements of an output are unspecified after an error, but nothing else.
+/// Outputs that held the caller's values must still hold them after an error.
+Error checkKept(const Spec &Operator, const Call &After, const Call &Before) {
+  for (auto [Declared, Found, Wanted] :
+       zip_equal(Operator.Tensors, After.Tensors, Before.Tensors))
+    if (Declared.isUpdated())
+      if (Error E = compareElements(Declared.Name, Found, Wanted, "the caller"))
+        return createStringError("after an error, " + toString(std::move(E)));
+  return Error::success();
+}
+
+/// The elements of a fresh output are unspecified after an error, but nothing
+/// else.
 Error compareMemory(const Spec &Operator, Call &Found, const Call &Wanted,
                     bool IsValid) {
   for (auto [Index, Declared, Ours, Theirs] :
        enumerate(Operator.Tensors, Found.Tensors, Wanted.Tensors)) {
     if (Index >= Operator.NumInputs) {
-      if (IsValid)
+      if (IsValid || Declared.isUpdated())
         if (Error E =
                 compareElements(Declared.Name, Ours, Theirs, "the interpreter"))
           return E;
@@ -87,16 +103,22 @@ Expected<std::string> compareBackends(const Spec &Operator,
                                       ArrayRef<Backend> Backends,
                                       Call &Arguments, int32_t Threads) {
   // Copied first, so that no back end starts with the right answer in place.
-  std::vector<Call> Copies(Backends.size());
+  std::vector<Call> Copies(Backends.size() + 1);
   for (Call &Copy : Copies)
     if (Error E = clone(Arguments).moveInto(Copy))
       return E;
   Backend Interpreter = getInterpreter(Operator, Descriptor, Arguments);
   Invocation Reference(Operator, Interpreter, Arguments, 1);
+  // A call in place must give what one with its own memory gives.
+  SaveAndRestore Apart(Arguments.IsInPlace, false);
   if (Error E = Reference.run())
     return E;
+  if (Reference.getStatus() != OPKILN_OK)
+    if (Error E = checkKept(Operator, Arguments, Copies.back()))
+      return createStringError(toString(std::move(E)) +
+                               "\n  the error: " + Reference.getMessage());
 
-  for (auto [Runner, Copy] : zip_equal(Backends, Copies)) {
+  for (auto [Runner, Copy] : zip_first(Backends, Copies)) {
     Invocation Compiled(Operator, Runner, Copy, Threads);
     if (Error E = Compiled.run())
       return E;
@@ -117,8 +139,12 @@ std::string describeCall(const Spec &Operator, const Call &Arguments) {
   raw_string_ostream Out(Text);
   for (auto [Index, Declared, Tensor] :
        enumerate(Operator.Tensors, Arguments.Tensors)) {
-    Out << "\n  " << Declared.Name << ": " << formatType(Tensor.getType())
-        << " with strides " << formatList(Tensor.getStrides());
+    Out << "\n  " << Declared.Name << ": " << formatType(Tensor.getType());
+    if (Tensor.isAbsent() || Tensor.isCount()) {
+      Out << (Tensor.isCount() ? ", a count" : "");
+      continue;
+    }
+    Out << " with strides " << formatList(Tensor.getStrides());
     if (Index < Operator.NumInputs && Tensor.getCount() <= MostElementsShown) {
       Out << " = ";
       printElements(Out, Tensor);
@@ -126,6 +152,8 @@ std::string describeCall(const Spec &Operator, const Call &Arguments) {
   }
   for (auto [P, Value] : zip_equal(Operator.Params, Arguments.Params))
     Out << "\n  " << P.Name << "=" << formatParam(P, Value);
+  if (Arguments.IsInPlace)
+    Out << "\n  in place";
   if (Operator.DrawSites)
     Out << formatv("\n  --seed {0} --offset {1}", Arguments.Rng.seed,
                    Arguments.Rng.offset);

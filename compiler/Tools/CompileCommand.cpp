@@ -193,6 +193,9 @@ Error runCompile() {
   if (!Specs)
     return Specs.takeError();
 
+  if (Emit == Product::Library || Emit == Product::Header)
+    *Specs = unfoldTensorForms(std::move(*Specs));
+
   std::vector<OutputFile> Files = {{Output.empty() ? "-" : Output.getValue()}};
   if (Error E = Emit == Product::Library
                     ? emitLibrary(*Specs).moveInto(Files)

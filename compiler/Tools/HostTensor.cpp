@@ -110,7 +110,7 @@ Expected<HostTensor> HostTensor::create(opkiln_dtype DType,
   Tensor.Strides.assign(Strides);
   Tensor.Origin = Padding;
   int64_t Elements = Padding;
-  if (Tensor.getCount() > 0) {
+  if (!is_contained(Shape, 0)) {
     ++Elements;
     for (auto [Size, Stride] : zip_equal(Shape, Strides)) {
       Elements += (Size - 1) * std::abs(Stride);
@@ -123,12 +123,21 @@ Expected<HostTensor> HostTensor::create(opkiln_dtype DType,
   return Tensor;
 }
 
+HostTensor HostTensor::createCount(int64_t Count) {
+  HostTensor Tensor;
+  Tensor.DType = OPKILN_INT64;
+  Tensor.Shape = {Count};
+  return Tensor;
+}
+
 Expected<HostTensor> HostTensor::clone() const {
   HostTensor Copy;
   Copy.DType = DType;
   Copy.Shape = Shape;
   Copy.Strides = Strides;
   Copy.Origin = Origin;
+  if (!Storage)
+    return Copy;
   if (Error E = allocateBytes(getBytes().size()).moveInto(Copy.Storage))
     return E;
   copy(getBytes(), Copy.getBytes().begin());
@@ -136,12 +145,14 @@ Expected<HostTensor> HostTensor::clone() const {
 }
 
 opkiln_type HostTensor::getType() const {
+  if (isAbsent())
+    return {DType, OPKILN_ABSENT};
   opkiln_type Type = {DType, static_cast<int32_t>(Shape.size())};
   copy(Shape, Type.sizes);
   return Type;
 }
 
-int64_t HostTensor::getCount() const { return product_of(Shape); }
+int64_t HostTensor::getCount() const { return Storage ? product_of(Shape) : 0; }
 
 void HostTensor::transpose() {
   std::ranges::reverse(Shape);
@@ -185,6 +196,8 @@ void HostTensor::store(int64_t Index, Scalar Value) {
 }
 
 DLTensor HostTensor::describe(void *Data, DLDeviceType Device) {
+  if (isCount())
+    return opkiln_count(Shape.data());
   return {Data,
           {Device, 0},
           static_cast<int>(Shape.size()),

@@ -33,6 +33,11 @@ public:
                                            llvm::ArrayRef<int64_t> Strides,
                                            int64_t Padding);
 
+  /// These have no memory, and so no elements. A default tensor is absent.
+  static HostTensor createCount(int64_t Count);
+  bool isAbsent() const { return DType == OPKILN_DTYPE_UNKNOWN; }
+  bool isCount() const { return !Storage && !isAbsent(); }
+
   llvm::Expected<HostTensor> clone() const;
 
   opkiln_dtype getDType() const { return DType; }
@@ -50,7 +55,9 @@ public:
   char *getAddress(int64_t Index) const;
 
   /// All of the memory, with the gaps between elements.
-  llvm::MutableArrayRef<char> getBytes() const { return Storage->getBuffer(); }
+  llvm::MutableArrayRef<char> getBytes() const {
+    return Storage ? Storage->getBuffer() : llvm::MutableArrayRef<char>();
+  }
   /// `Data` is the address of `getBytes`, or of a copy on `Device`.
   DLTensor describe(void *Data, DLDeviceType Device);
 

@@ -32,6 +32,7 @@ Error runInfer() {
     return E;
   if (Error E = splitAssignments(Words).moveInto(Named))
     return E;
+  chooseForm(Operator, Named);
   if (Error E = sortArguments(Operator, Named).moveInto(Given))
     return E;
   for (auto [P, Value] : zip_equal(Operator.Params, Given.Params))
@@ -40,9 +41,16 @@ Error runInfer() {
       return createStringError("no value for '" + P.Name +
                                "', which shapes depend on");
   std::vector<opkiln_type> Types;
-  for (auto [Tensor, Text] : zip_equal(Operator.Tensors, Given.Tensors))
-    if (Error E = parseType(Text.value_or("?")).moveInto(Types.emplace_back()))
+  for (auto [Tensor, Text] : zip_equal(Operator.Tensors, Given.Tensors)) {
+    opkiln_type &Type = Types.emplace_back();
+    if (std::optional<HostTensor> StandIn = readStandIn(Tensor, Text))
+      Type = StandIn->getType();
+    else if (Tensor.Role == OPKILN_TENSOR_OR_SCALAR && Text &&
+             parseNumber(*Text))
+      Type = {static_cast<opkiln_dtype>(Tensor.Partner), 0};
+    else if (Error E = parseType(Text.value_or("?")).moveInto(Type))
       return blame(Tensor.Name, std::move(E));
+  }
 
   Expected<const opkiln_operator *> Descriptor = compileAndLoad(Operator, {});
   if (!Descriptor)

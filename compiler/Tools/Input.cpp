@@ -119,7 +119,7 @@ void chooseDTypes(const Spec &Operator, ArrayRef<Input> Inputs,
     if (const auto *Values = std::get_if<Literal>(&Given))
       Literals[Tensor.TypeVariable].push_back(Values);
   for (auto [Given, Tensor, Type] : zip_first(Inputs, Operator.Tensors, Types))
-    if (Type.dtype == OPKILN_DTYPE_UNKNOWN)
+    if (Type.dtype == OPKILN_DTYPE_UNKNOWN && Type.rank != OPKILN_ABSENT)
       Type.dtype = chooseDType(Operator.TypeVariables[Tensor.TypeVariable],
                                Literals[Tensor.TypeVariable]);
 }

@@ -6,8 +6,8 @@ namespace opkiln {
 
 Invocation::Invocation(const Spec &Operator, const Backend &Runner,
                        Call &Arguments, int32_t Threads)
-    : Runner(Runner), Arguments(Arguments), Rng(Arguments.Rng),
-      Params(toABI(Operator, Arguments.Params)) {
+    : Operator(Operator), Runner(Runner), Arguments(Arguments),
+      Rng(Arguments.Rng), Params(toABI(Operator, Arguments.Params)) {
   opkiln_context_init(&Context);
   Context.num_threads = Threads;
   Context.target = Runner.Name.c_str();
@@ -34,13 +34,22 @@ Error Invocation::addWorkspace() {
 }
 
 Error Invocation::run() {
-  for (HostTensor &Tensor : Arguments.Tensors) {
+  Tensors.reserve(Operator.Tensors.size());
+  for (auto [Declared, Tensor] :
+       zip_equal(Operator.Tensors, Arguments.Tensors)) {
     Expected<void *> Data = place(Tensor.getBytes());
     if (!Data)
       return Data.takeError();
-    Tensors.push_back(Tensor.describe(*Data, Runner.Device));
+    bool IsScalar = Declared.Role == OPKILN_TENSOR_OR_SCALAR &&
+                    Tensor.getShape().empty() &&
+                    std::cmp_equal(Declared.Partner, +Tensor.getDType());
+    Tensors.push_back(IsScalar
+                          ? Tensor.describe(Tensor.getBytes().data(), kDLCPU)
+                          : Tensor.describe(*Data, Runner.Device));
+    Pointers.push_back(Tensor.isAbsent() ? nullptr : &Tensors.back());
+    if (Arguments.IsInPlace && Declared.Role == OPKILN_TENSOR_IN_PLACE)
+      Pointers[Declared.Partner] = Pointers.back();
   }
-  append_range(Pointers, make_pointer_range(Tensors));
 
   repeat();
   if (Status == OPKILN_ERROR_WORKSPACE) {

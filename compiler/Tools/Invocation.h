@@ -36,6 +36,7 @@ private:
   llvm::Expected<void *> place(llvm::MutableArrayRef<char> Bytes);
   llvm::Error addWorkspace();
 
+  const Spec &Operator;
   const Backend &Runner;
   Call &Arguments;
   opkiln_context Context;

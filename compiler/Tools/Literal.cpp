@@ -193,6 +193,8 @@ Expected<opkiln_type> parseType(StringRef Text) {
 }
 
 std::string formatType(const opkiln_type &Type) {
+  if (Type.rank == OPKILN_ABSENT)
+    return "None";
   return getDTypeName(Type.dtype).str() +
          (Type.rank == OPKILN_UNKNOWN
               ? "*"

@@ -59,7 +59,8 @@ public:
 
   Error run() {
     for (auto [Index, Values] : enumerate(Operator.Examples))
-      if (Error E = runExample(Values))
+      if (Error E = needsTensorForm(Operator, Values) ? Error::success()
+                                                      : runExample(Values))
         return createStringError(
             formatv("example {0}: {1}", Index + 1, toString(std::move(E))));
     if (Error E = runGenerated())
@@ -101,7 +102,7 @@ private:
           return createStringError("'seed' is " + Text +
                                    ", but it must be from 0 to 2^64 - 1");
       } else if (!findOutput(Name)) {
-        Named.emplace_back(Name, Text);
+        Named.emplace_back(StringRef(Name).split(BeforeSuffix).first, Text);
       }
     }
     Call &Bound = Examples.emplace_back();
@@ -183,7 +184,13 @@ Error runTests() {
     return Targets.takeError();
 
   std::vector<std::string> Failed;
+  std::vector<const Spec *> Forms;
   for (const Spec &Operator : *Specs) {
+    Forms.push_back(&Operator);
+    if (Operator.TensorForm)
+      Forms.push_back(Operator.TensorForm.get());
+  }
+  for (const Spec &Operator : make_pointee_range(Forms)) {
     Expected<const opkiln_operator *> Descriptor =
         compileAndLoad(Operator, *Targets);
     if (Error E = Descriptor ? SpecTest(Operator, **Descriptor, *Targets).run()
@@ -197,7 +204,7 @@ Error runTests() {
   if (Failed.empty())
     return Error::success();
   return createStringError(formatv("{0} of {1} specs failed: {2}",
-                                   Failed.size(), Specs->size(),
+                                   Failed.size(), Forms.size(),
                                    join(Failed, ", ")));
 }
 

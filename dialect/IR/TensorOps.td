@@ -6,7 +6,8 @@ def OperatorOp : Opkiln_Op<"operator", OpenBlock # [IsolatedFromAbove, Symbol]> 
     The arguments follow the frame: each parameter (`f64` or `i64`), the extent
     of each dimension (`i64`), the inputs, then the outputs. The body runs on
     the host, in order; only its maps and kernels read or write tensors. It
-    stops after the first stage in which a check fails.
+    stops after the first stage in which a check fails. `overwritten` lists the
+    arguments that may share their memory with an output.
     ```mlir
     opkiln.operator @fill {
     ^bb0(%value: f64, %n: i64, %out: !opkiln.tensor<f64, 1>):
@@ -14,7 +15,8 @@ def OperatorOp : Opkiln_Op<"operator", OpenBlock # [IsolatedFromAbove, Symbol]> 
     }
     ```
   }];
-  let arguments = (ins SymbolNameAttr:$sym_name);
+  let arguments = (ins SymbolNameAttr:$sym_name,
+                       DefaultValuedOptionalAttr<DenseI32ArrayAttr, "{}">:$overwritten);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "$sym_name attr-dict-with-keyword $region";
   let hasVerifier = 1;
@@ -39,7 +41,9 @@ def MapOp : Opkiln_Op<"map",
     The block takes one index for each extent, then the element's row-major
     flat index. Elements are independent, and may run in any order. `groups`
     lists the dimensions that may cover no axis at all, so that an extent of 1
-    is common. A `cold` map rarely runs, and is compiled for size.
+    is common. A `cold` map rarely runs, and is compiled for size. One that
+    `commits` overwrites the caller's values, so each element runs only once,
+    and only after every earlier check has passed.
     ```mlir
     opkiln.map [%rows, %n] {
     ^bb0(%row: i64, %i: i64, %flat: i64):
@@ -49,7 +53,7 @@ def MapOp : Opkiln_Op<"map",
   }];
   let arguments = (ins Variadic<I64>:$extents,
                        DefaultValuedOptionalAttr<DenseI32ArrayAttr, "{}">:$groups,
-                       UnitAttr:$cold);
+                       UnitAttr:$cold, UnitAttr:$commits);
   let regions = (region SizedRegion<1>:$region);
   let skipDefaultBuilders = 1;
   let builders = [OpBuilder<(ins "::mlir::ValueRange":$extents)>];
@@ -61,6 +65,17 @@ def MapOp : Opkiln_Op<"map",
     ::mlir::Value getFlatIndex() { return getBody()->getArguments().back(); }
   }];
   let hasVerifier = 1;
+}
+
+def DataOp : Opkiln_Op<"data", [Pure]> {
+  let summary = "The word that stands for an input's address";
+  let description = [{
+    It is 0 for a count, and the bits of a scalar that is passed by value.
+    Example: `%bits = opkiln.data %scale : <f64, 1, [float32, float64]>`.
+  }];
+  let arguments = (ins Opkiln_TensorType:$tensor);
+  let results = (outs I64:$result);
+  let assemblyFormat = "$tensor attr-dict `:` type($tensor)";
 }
 
 def DTypeOp : Opkiln_Op<"dtype", [Pure]> {

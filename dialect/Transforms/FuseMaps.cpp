@@ -32,6 +32,15 @@ StoreOp findDefinition(MapOp Map, Value Tensor) {
   return IsPlain ? Store : nullptr;
 }
 
+/// Whether the caller may pass the tensor as an output too.
+bool mayBeOverwritten(Value Tensor) {
+  auto Argument = dyn_cast<BlockArgument>(Tensor);
+  return Argument &&
+         llvm::is_contained(cast<OperatorOp>(Argument.getOwner()->getParentOp())
+                                .getOverwritten(),
+                            Argument.getArgNumber());
+}
+
 /// Erases a temporary that nothing reads, with its stores.
 void eraseIfUnread(Value Tensor) {
   auto Temporary = Tensor.getDefiningOp<TemporaryOp>();
@@ -52,6 +61,15 @@ StringRef findObstacle(Operation *Earlier, Operation *Later) {
     return "a kernel over tiles is not fused";
   if (!llvm::equal(First.getExtents(), Second.getExtents()))
     return "their dimensions differ";
+  if (Second.getCommits()) {
+    if (contains<CheckOp>(First))
+      return "it overwrites the caller's values, so that stage's checks must "
+             "pass first";
+    for (LoadOp Load : collect<LoadOp>(First))
+      if (mayBeOverwritten(Load.getTensor()) &&
+          !llvm::equal(Load.getIndices(), First.getIndices()))
+        return "it may overwrite an input that that stage reads";
+  }
   for (LoadOp Load : collect<LoadOp>(Second)) {
     if (!isWrittenIn(First, Load.getTensor()))
       continue;
@@ -88,6 +106,7 @@ void merge(MapOp First, MapOp Second) {
       .inlineBlockBefore(First.getBody(), Second.getBody(),
                          Second.getBody()->begin(),
                          Second.getBody()->getArguments());
+  Second.setCommits(First.getCommits() || Second.getCommits());
   Second->setAttr(ApartAttr, First->getAttr(ApartAttr));
   Second->setLoc(
       FusedLoc::get(First.getContext(), {First.getLoc(), Second.getLoc()}));
@@ -115,6 +134,8 @@ void mergeNeighbours(OperatorOp Operator) {
 /// Whether a map may run later, for any elements, any number of times.
 bool isRepeatable(MapOp Map) {
   auto ReadsFinalValues = [&](LoadOp Load) {
+    if (mayBeOverwritten(Load.getTensor()))
+      return false;
     return llvm::none_of(Load.getTensor().getUsers(), [&](Operation *User) {
       Operation *Stage = Map->getBlock()->findAncestorOpInBlock(*User);
       return isa<StoreOp>(User) && !Stage->isBeforeInBlock(Map);

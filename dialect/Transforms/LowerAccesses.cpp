@@ -21,6 +21,8 @@ public:
 
   Values lower(DTypeOp Op) { return {view(Op.getTensor()).dtype()}; }
 
+  Values lower(DataOp Op) { return {view(Op.getTensor()).data()}; }
+
   Values lower(IsDenseOp Op) {
     return {view(Op.getTensor()).isDense(Op.getAlong(), Op.getMultiple())};
   }
@@ -139,11 +141,11 @@ struct LowerAccesses : impl::LowerAccessesBase<LowerAccesses> {
 
     getOperation().walk([&](Operation *Op) {
       llvm::TypeSwitch<Operation *>(Op)
-          .Case<DTypeOp, IsDenseOp, IsContiguousOp, PositionOp, RngStateOp,
-                LoadOp, StoreOp, LoadLanesOp, StoreLanesOp, PrefetchOp>(
-              [&](auto Typed) {
-                replaceOp(Op, AccessLowering(Op, Arrays, GPU).lower(Typed));
-              });
+          .Case<DataOp, DTypeOp, IsDenseOp, IsContiguousOp, PositionOp,
+                RngStateOp, LoadOp, StoreOp, LoadLanesOp, StoreLanesOp,
+                PrefetchOp>([&](auto Typed) {
+            replaceOp(Op, AccessLowering(Op, Arrays, GPU).lower(Typed));
+          });
     });
     getOperation().walk([](Operation *Op) {
       if (isa<ScratchOp, SliceOp>(Op))

@@ -35,6 +35,7 @@ public:
   bool isArgument() const { return FirstSlot != nullptr; }
 
   mlir::Value base();
+  mlir::Value data() { return field(OPKILN_VIEW_DATA); }
   mlir::Value dtype() { return field(OPKILN_VIEW_DTYPE); }
 
   /// As `opkiln.is_dense`.

@@ -47,15 +47,22 @@ static bool find_bytes(const DLTensor *tensor, int64_t elements,
   return !overflows && memory->end - memory->begin < (uintptr_t)1 << 60;
 }
 
+/* Clears `has_device` for what a kernel reads from no memory. */
 static opkiln_status read_tensor(opkiln_unifier *unifier, int32_t index,
-                                 const DLTensor *tensor,
-                                 opkiln_memory *memory) {
+                                 const DLTensor *tensor, opkiln_memory *memory,
+                                 bool *has_device) {
   const opkiln_operator *op = unifier->op;
   opkiln_context *context = unifier->context;
   const opkiln_tensor *declared = &op->tensors[index];
-  if (OPKILN_UNLIKELY(!tensor))
-    return opkiln_fail(op, context, OPKILN_ERROR_USAGE, "'%s' is null",
-                       declared->name);
+  if (OPKILN_UNLIKELY(!tensor)) {
+    if (declared->role != OPKILN_TENSOR_OPTIONAL)
+      return opkiln_fail(op, context, OPKILN_ERROR_USAGE, "'%s' is null",
+                         declared->name);
+    unifier->operands[index] = (opkiln_operand){.rank = OPKILN_ABSENT};
+    *memory = (opkiln_memory){0};
+    *has_device = false;
+    return OPKILN_OK;
+  }
 
   opkiln_dtype dtype = opkiln_dtype_from_dlpack(tensor->dtype);
   if (OPKILN_UNLIKELY(dtype == OPKILN_DTYPE_UNKNOWN))
@@ -75,12 +82,24 @@ static opkiln_status read_tensor(opkiln_unifier *unifier, int32_t index,
   unifier->operands[index] = (opkiln_operand){dtype, shape.rank, tensor->shape};
 
   *memory = (opkiln_memory){.element_size = tensor->dtype.bits / 8};
-  if (elements == 0)
+  if (declared->role == OPKILN_TENSOR_OR_COUNT && !tensor->data &&
+      !tensor->device.device_type && dtype == OPKILN_INT64 && shape.rank == 1)
+    *has_device = false;
+  if (elements == 0 || !*has_device)
     return OPKILN_OK;
   if (OPKILN_UNLIKELY(!tensor->data))
     return opkiln_fail(op, context, OPKILN_ERROR_USAGE,
                        "'%s' has %" PRId64 " elements, but its data is null",
                        declared->name, elements);
+  if (declared->role == OPKILN_TENSOR_OR_SCALAR && shape.rank == 0 &&
+      (int32_t)dtype == declared->partner &&
+      tensor->device.device_type == kDLCPU) {
+    memcpy(&memory->data, (const char *)tensor->data + tensor->byte_offset,
+           sizeof memory->data);
+    memory->is_by_value = true;
+    *has_device = false;
+    return OPKILN_OK;
+  }
   if (OPKILN_UNLIKELY(!find_bytes(tensor, elements, memory)))
     return opkiln_fail(op, context, OPKILN_ERROR_SHAPE,
                        "the sizes, strides and byte_offset of '%s' reach "
@@ -97,8 +116,9 @@ static void append_device(opkiln_context *context, const char *name,
     opkiln_append(context, "'%s' is on CUDA device %d", name, device.device_id);
 }
 
+/* Tensor `first` sets the device that all share. */
 static opkiln_status read_device(const opkiln_unifier *unifier, int32_t index,
-                                 const DLTensor *tensor,
+                                 int32_t first, const DLTensor *tensor,
                                  const opkiln_memory *memory,
                                  DLDevice *shared) {
   const opkiln_operator *op = unifier->op;
@@ -111,14 +131,14 @@ static opkiln_status read_device(const opkiln_unifier *unifier, int32_t index,
                        op->tensors[index].name, tensor->device.device_type);
   DLDevice device = {(DLDeviceType)kind,
                      kind == kDLCUDA ? tensor->device.device_id : 0};
-  if (index == 0) {
+  if (index == first) {
     *shared = device;
   } else if (OPKILN_UNLIKELY(device.device_type != shared->device_type ||
                              device.device_id != shared->device_id)) {
     opkiln_fail(op, context, OPKILN_ERROR_DEVICE, "%s", "");
     append_device(context, op->tensors[index].name, device);
     opkiln_append(context, ", but ");
-    append_device(context, op->tensors[0].name, *shared);
+    append_device(context, op->tensors[first].name, *shared);
     return OPKILN_ERROR_DEVICE;
   }
   if (kind == kDLCUDA && memory->data & (uintptr_t)(memory->element_size - 1))
@@ -130,17 +150,39 @@ static opkiln_status read_device(const opkiln_unifier *unifier, int32_t index,
   return OPKILN_OK;
 }
 
+static opkiln_status check_partners(const opkiln_unifier *unifier) {
+  const opkiln_operator *op = unifier->op;
+  for (int32_t i = 0; i < op->num_inputs; ++i) {
+    if (op->tensors[i].role != OPKILN_TENSOR_OPTIONAL)
+      continue;
+    int32_t partner = op->tensors[i].partner;
+    bool is_absent = opkiln_is_absent(&unifier->operands[i]);
+    if (is_absent != opkiln_is_absent(&unifier->operands[partner]))
+      return opkiln_fail(op, unifier->context, OPKILN_ERROR_USAGE,
+                         "'%s' is given without '%s'; give both or neither",
+                         op->tensors[is_absent ? partner : i].name,
+                         op->tensors[is_absent ? i : partner].name);
+  }
+  return OPKILN_OK;
+}
+
 opkiln_status opkiln_read_tensors(opkiln_unifier *unifier,
                                   const DLTensor *const *tensors,
                                   opkiln_memory *memory, DLDevice *device) {
   if (OPKILN_UNLIKELY(!tensors))
     return opkiln_fail(unifier->op, unifier->context, OPKILN_ERROR_USAGE,
                        "the list of tensors is null");
+  int32_t first = 0;
   for (int32_t i = 0, count = opkiln_num_tensors(unifier->op); i < count; ++i) {
-    OPKILN_TRY(read_tensor(unifier, i, tensors[i], &memory[i]));
-    OPKILN_TRY(read_device(unifier, i, tensors[i], &memory[i], device));
+    bool has_device = true;
+    OPKILN_TRY(read_tensor(unifier, i, tensors[i], &memory[i], &has_device));
+    if (has_device)
+      OPKILN_TRY(
+          read_device(unifier, i, first, tensors[i], &memory[i], device));
+    else if (i == first)
+      ++first;
   }
-  return OPKILN_OK;
+  return check_partners(unifier);
 }
 
 opkiln_status opkiln_read_types(opkiln_unifier *unifier, opkiln_type *types) {
@@ -149,6 +191,11 @@ opkiln_status opkiln_read_types(opkiln_unifier *unifier, opkiln_type *types) {
   for (int32_t i = 0; i < opkiln_num_tensors(op); ++i) {
     opkiln_type *type = &types[i];
     const char *name = op->tensors[i].name;
+    if (type->rank == OPKILN_ABSENT &&
+        op->tensors[i].role == OPKILN_TENSOR_OPTIONAL) {
+      unifier->operands[i] = (opkiln_operand){.rank = OPKILN_ABSENT};
+      continue;
+    }
     if (type->dtype != OPKILN_DTYPE_UNKNOWN && !opkiln_is_dtype(type->dtype))
       return opkiln_fail(op, context, OPKILN_ERROR_DTYPE,
                          "'%s' has dtype %d, which is not an opkiln_dtype",
@@ -167,7 +214,7 @@ opkiln_status opkiln_read_types(opkiln_unifier *unifier, opkiln_type *types) {
     unifier->operands[i] =
         (opkiln_operand){type->dtype, type->rank, type->sizes};
   }
-  return OPKILN_OK;
+  return check_partners(unifier);
 }
 
 opkiln_status opkiln_check_given(const opkiln_unifier *unifier, int32_t param) {

@@ -15,6 +15,8 @@ typedef struct opkiln_memory {
   /* Every byte lies in [begin, end), which is empty for an empty tensor. */
   uintptr_t begin;
   uintptr_t end;
+  /* A scalar whose bits are in `data`. */
+  bool is_by_value;
 } opkiln_memory;
 
 __attribute__((cold)) opkiln_status

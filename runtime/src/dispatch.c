@@ -12,7 +12,14 @@ opkiln_status opkiln_pick_variant(const opkiln_unifier *unifier,
   const opkiln_operator *op = unifier->op;
   const opkiln_dtype_set *served = op->implementation->variant_dtypes;
   int32_t count = op->num_type_variables;
+  const uint64_t *absences = op->implementation->variant_absences;
+  uint64_t absent = 0;
+  for (int32_t i = 0; absences && i < op->num_inputs; ++i)
+    if (opkiln_is_absent(&unifier->operands[i]))
+      absent |= (uint64_t)1 << i;
   for (int32_t v = 0; v < op->implementation->num_variants; ++v) {
+    if (absences && absences[v] != absent)
+      continue;
     int32_t i = 0;
     while (i < count &&
            served[v * count + i] >> unifier->variables[i].dtype & 1)

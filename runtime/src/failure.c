@@ -6,10 +6,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+static int32_t count_axes(int32_t rank) {
+  return rank == OPKILN_ABSENT ? 0 : rank;
+}
+
 int32_t opkiln_note_slots(const opkiln_unifier *unifier) {
   int32_t slots = 1 + unifier->op->num_dimensions;
   for (int32_t i = 0; i < opkiln_num_tensors(unifier->op); ++i)
-    slots += 1 + unifier->operands[i].rank;
+    slots += 1 + count_axes(unifier->operands[i].rank);
   return slots;
 }
 
@@ -25,7 +29,7 @@ void opkiln_write_note(const opkiln_unifier *unifier, uint64_t *note) {
      * is noted as minus its size there. */
     int64_t joined[OPKILN_MAX_RANK];
     const int64_t *whole = operand->sizes;
-    if (op->tensors[i].broadcasts)
+    if (op->tensors[i].broadcasts && !opkiln_is_absent(operand))
       whole =
           joined + opkiln_join_dimensions(unifier, i, joined) - operand->rank;
     for (int32_t axis = 0; axis < operand->rank; ++axis)
@@ -44,7 +48,7 @@ typedef struct noted_call {
 static opkiln_shape shape_of(const noted_call *call, int32_t tensor) {
   const uint64_t *shape = call->shapes;
   for (int32_t i = 0; i < tensor; ++i)
-    shape += 1 + shape[0];
+    shape += 1 + count_axes((int32_t)shape[0]);
   return (opkiln_shape){(int32_t)shape[0], (const int64_t *)shape + 1};
 }
 
@@ -87,9 +91,10 @@ static void append_dimension(opkiln_context *context, const noted_call *call,
   int32_t rank = (int32_t)call->dimension_ranks[dimension];
   for (int32_t t = 0; rank > 0 && t < opkiln_num_tensors(op); ++t) {
     const opkiln_tensor *tensor = &op->tensors[t];
+    if (tensor->broadcasts || shape_of(call, t).rank == OPKILN_ABSENT)
+      continue;
     int32_t axis = 0;
-    for (int32_t i = 0; !tensor->broadcasts && i < tensor->num_dimensions;
-         ++i) {
+    for (int32_t i = 0; i < tensor->num_dimensions; ++i) {
       if (tensor->dimensions[i] != dimension) {
         axis += (int32_t)call->dimension_ranks[tensor->dimensions[i]];
         continue;

@@ -85,16 +85,20 @@ static opkiln_status write_view(opkiln_frame *frame, uint64_t *view,
   const int64_t *strides = memory ? memory[index].strides : NULL;
   view[OPKILN_VIEW_DATA] = memory ? memory[index].data : 0;
   view[OPKILN_VIEW_DTYPE] = operand->dtype;
+  if (memory && memory[index].is_by_value)
+    view[OPKILN_VIEW_DTYPE] = OPKILN_DTYPE_UNKNOWN;
 
   int32_t first_axis = operand->rank;
   const int64_t *sizes = operand->sizes;
   int64_t stretched_sizes[OPKILN_MAX_RANK];
   int64_t stretched_strides[OPKILN_MAX_RANK];
-  if (memory && tensor->broadcasts) {
+  if (memory && tensor->broadcasts && !opkiln_is_absent(operand) &&
+      !memory[index].is_by_value) {
     first_axis =
         stretch(unifier, index, strides, stretched_sizes, stretched_strides);
     sizes = stretched_sizes;
     strides = first_axis ? stretched_strides : NULL;
+    first_axis -= unifier->row_rank;
   }
   uint64_t contiguous_stride = 1;
   for (int32_t i = tensor->num_dimensions - 1; i >= 0; --i) {
@@ -137,8 +141,9 @@ opkiln_status opkiln_fill_frame(opkiln_frame *frame,
   uint64_t *next = params + op->num_params;
   for (int32_t i = 0; i < op->num_dimensions; ++i) {
     const opkiln_dimension_state *dimension = &unifier->dimensions[i];
-    uint64_t extent = 1;
-    for (int32_t at = 0; at < dimension->rank; ++at)
+    /* One that only absent inputs have is empty. */
+    uint64_t extent = opkiln_is_complete(dimension);
+    for (int32_t at = 0; extent && at < dimension->rank; ++at)
       extent *= (uint64_t)dimension->sizes[at];
     *next++ = extent;
   }

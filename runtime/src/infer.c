@@ -22,7 +22,7 @@ static opkiln_status check_element_counts(opkiln_unifier *unifier) {
     const opkiln_operand *operand = &unifier->operands[i];
     opkiln_shape shape = {operand->rank, operand->sizes};
     int64_t elements;
-    if (!opkiln_has_known_shape(operand) ||
+    if (opkiln_is_absent(operand) || !opkiln_has_known_shape(operand) ||
         opkiln_count_elements(shape, &elements))
       continue;
     opkiln_begin_conflict(unifier, OPKILN_ERROR_SHAPE);

@@ -164,6 +164,19 @@ static const char *verb(answer found) {
   return found == MEETS ? "overlaps" : "may overlap";
 }
 
+/* For tensors of one type: whether each element has one address in both. */
+static bool is_same_view(const opkiln_operand *shape, const opkiln_memory *a,
+                         const opkiln_memory *b) {
+  int64_t dense = 1;
+  for (int32_t axis = shape->rank - 1; axis >= 0; --axis) {
+    if (shape->sizes[axis] > 1 && (a->strides ? a->strides[axis] : dense) !=
+                                      (b->strides ? b->strides[axis] : dense))
+      return false;
+    dense *= shape->sizes[axis];
+  }
+  return a->data == b->data;
+}
+
 opkiln_status opkiln_check_outputs(const opkiln_unifier *unifier,
                                    const opkiln_memory *memory) {
   const opkiln_operator *op = unifier->op;
@@ -185,13 +198,19 @@ opkiln_status opkiln_check_outputs(const opkiln_unifier *unifier,
     for (int32_t other = 0; other < out; ++other) {
       if (!ranges_meet(&memory[out], &memory[other]))
         continue;
+      bool is_partner = op->tensors[out].role == OPKILN_TENSOR_IN_PLACE &&
+                        op->tensors[out].partner == other;
+      if (is_partner &&
+          is_same_view(&operands[out], &memory[out], &memory[other]))
+        continue;
       found = views_meet(&operands[out], &memory[out], &operands[other],
                          &memory[other]);
       if (found != APART)
-        return opkiln_fail(op, unifier->context, OPKILN_ERROR_USAGE,
-                           "'%s' %s '%s', but an output needs its own memory",
-                           op->tensors[out].name, verb(found),
-                           op->tensors[other].name);
+        return opkiln_fail(
+            op, unifier->context, OPKILN_ERROR_USAGE,
+            "'%s' %s '%s', but an output needs its own memory%s",
+            op->tensors[out].name, verb(found), op->tensors[other].name,
+            is_partner ? ", or the same address and strides" : "");
     }
   }
   return OPKILN_OK;
@@ -202,7 +221,7 @@ opkiln_status opkiln_check_workspace_apart(const opkiln_unifier *unifier,
                                            size_t bytes) {
   const opkiln_operator *op = unifier->op;
   uintptr_t begin = (uintptr_t)unifier->context->workspace;
-  opkiln_memory workspace = {begin, NULL, 1, begin, begin + bytes};
+  opkiln_memory workspace = {begin, NULL, 1, begin, begin + bytes, false};
   for (int32_t i = 0; i < opkiln_num_tensors(op); ++i) {
     if (!ranges_meet(&workspace, &memory[i]))
       continue;

@@ -4,7 +4,8 @@
 
 #include "arguments.h"
 
-/* No output may share a byte with itself or with another tensor. */
+/* No output may share a byte with itself or with another tensor, but one that
+ * is declared in place may be the very same view as its input. */
 opkiln_status opkiln_check_outputs(const opkiln_unifier *unifier,
                                    const opkiln_memory *memory);
 

@@ -33,6 +33,8 @@ static void forget_everything(opkiln_unifier *unifier) {
   for (int32_t i = 0; i < op->num_dimensions; ++i) {
     opkiln_dimension_state *dimension = &unifier->dimensions[i];
     dimension->rank = op->dimensions[i].is_group ? OPKILN_UNKNOWN : 1;
+    if (op->dimensions[i].is_row)
+      dimension->rank = 0;
     dimension->rank_source = opkiln_source_of(OPKILN_FROM_RULE, 0);
     dimension->known_sizes = 0;
   }
@@ -69,9 +71,12 @@ opkiln_status opkiln_solve(opkiln_unifier *unifier, uint32_t flags) {
 
 opkiln_status opkiln_solve_fully(opkiln_unifier *unifier) {
   opkiln_status status = opkiln_solve(unifier, OPKILN_INFER_ALL);
+  const opkiln_operator *op = unifier->op;
+  if (status == OPKILN_OK && op->num_dimensions &&
+      op->dimensions[op->num_dimensions - 1].is_row)
+    opkiln_split_rows(unifier);
   if (status != OPKILN_INCOMPLETE)
     return status;
-  const opkiln_operator *op = unifier->op;
   for (int32_t i = 0; i < op->num_dimensions; ++i)
     if (!opkiln_is_complete(&unifier->dimensions[i]))
       return opkiln_fail(op, unifier->context, OPKILN_ERROR_SHAPE,

@@ -12,6 +12,10 @@ typedef struct opkiln_operand {
   int64_t *sizes;
 } opkiln_operand;
 
+static inline bool opkiln_is_absent(const opkiln_operand *operand) {
+  return operand->rank == OPKILN_ABSENT;
+}
+
 static inline bool opkiln_has_known_shape(const opkiln_operand *operand) {
   for (int32_t axis = 0; axis < operand->rank; ++axis)
     if (operand->sizes[axis] == OPKILN_UNKNOWN)
@@ -65,6 +69,8 @@ struct opkiln_unifier {
   opkiln_status status;
   /* Conflicts say so, since they need not be the fault of one argument. */
   bool is_inference;
+  /* The axes that opkiln_split_rows has moved. */
+  int32_t row_rank;
 
   /* Shapes and dtypes never inform each other, so each stops on its own. The
    * rest are unions of OPKILN_INFER_SHAPES and OPKILN_INFER_DTYPES. */
@@ -109,9 +115,13 @@ opkiln_status opkiln_solve(opkiln_unifier *unifier, uint32_t flags);
 opkiln_status opkiln_solve_fully(opkiln_unifier *unifier);
 
 /* Writes the shape that a tensor broadcasts to, and returns its rank. Needs
- * complete dimensions. */
+ * complete dimensions. The axes of a row come last, with size 1. */
 int32_t opkiln_join_dimensions(const opkiln_unifier *unifier, int32_t tensor,
                                int64_t sizes[OPKILN_MAX_RANK]);
+
+/* Gives the last dimension, which `is_row`, its axes. A kernel then reads the
+ * inputs, and works on them, once for each row. Needs complete dimensions. */
+void opkiln_split_rows(opkiln_unifier *unifier);
 
 /* Stops the rules and starts a message, which the caller continues. */
 __attribute__((cold)) void opkiln_begin_conflict(opkiln_unifier *unifier,

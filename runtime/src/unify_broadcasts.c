@@ -14,7 +14,28 @@ int32_t opkiln_join_dimensions(const opkiln_unifier *unifier, int32_t tensor,
     for (int32_t at = 0; at < state->rank; ++at)
       sizes[rank++] = state->sizes[at];
   }
+  for (int32_t at = 0; at < unifier->row_rank; ++at)
+    sizes[rank++] = 1;
   return rank;
+}
+
+void opkiln_split_rows(opkiln_unifier *unifier) {
+  opkiln_dimension_state *row =
+      &unifier->dimensions[unifier->op->num_dimensions - 1];
+  opkiln_dimension_state *batch = row - 1;
+  int32_t moved = batch->rank;
+  for (int32_t i = 0; i < unifier->op->num_inputs; ++i) {
+    const opkiln_operand *operand = &unifier->operands[i];
+    for (int32_t back = 0; back < moved && back < operand->rank; ++back)
+      if (operand->sizes[operand->rank - 1 - back] != 1)
+        moved = back;
+  }
+  batch->rank -= moved;
+  for (int32_t at = 0; at < moved; ++at)
+    row->sizes[at] = batch->sizes[batch->rank + at];
+  row->rank = unifier->row_rank = moved;
+  row->known_sizes = (1u << moved) - 1;
+  batch->known_sizes >>= moved;
 }
 
 /* The axes of a tensor's dimensions other than `skipped`, if they are known. */
@@ -43,10 +64,10 @@ static bool unify_axis(opkiln_unifier *unifier, int32_t dimension, int32_t at,
 }
 
 void opkiln_unify_broadcast(opkiln_unifier *unifier, int32_t tensor) {
-  if (!(unifier->flags & OPKILN_INFER_SHAPES))
-    return;
   const opkiln_tensor *declared = &unifier->op->tensors[tensor];
   opkiln_operand *operand = &unifier->operands[tensor];
+  if (!(unifier->flags & OPKILN_INFER_SHAPES) || opkiln_is_absent(operand))
+    return;
   opkiln_source source = opkiln_source_of(OPKILN_FROM_TENSOR, tensor);
   int32_t most = count_axes(unifier, tensor, -1);
   if (most > OPKILN_MAX_RANK) {
@@ -101,7 +122,7 @@ void opkiln_default_broadcast(opkiln_unifier *unifier, int32_t dimension) {
     const opkiln_tensor *declared = &unifier->op->tensors[i];
     const opkiln_operand *operand = &unifier->operands[i];
     int32_t uses = count_uses(declared, dimension);
-    if (!declared->broadcasts || !uses)
+    if (!declared->broadcasts || !uses || opkiln_is_absent(operand))
       continue;
     int32_t others = count_axes(unifier, i, dimension);
     if (others == OPKILN_UNKNOWN || operand->rank == OPKILN_UNKNOWN ||

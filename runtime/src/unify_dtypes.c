@@ -53,6 +53,8 @@ void opkiln_unify_dtype(opkiln_unifier *unifier, int32_t tensor,
          opkiln_source_of(OPKILN_FROM_TENSOR, tensor));
     return;
   }
+  if (opkiln_is_absent(operand))
+    return;
   operand->dtype = unifier->variables[variable].dtype;
   if (operand->dtype == OPKILN_DTYPE_UNKNOWN)
     unifier->unfinished |= OPKILN_INFER_DTYPES;

@@ -96,9 +96,9 @@ static bool learn_rank(opkiln_unifier *unifier, int32_t tensor,
 
 void opkiln_unify_shape(opkiln_unifier *unifier, int32_t tensor,
                         const int32_t *dimensions, int32_t count) {
-  if (!(unifier->flags & OPKILN_INFER_SHAPES))
-    return;
   opkiln_operand *operand = &unifier->operands[tensor];
+  if (!(unifier->flags & OPKILN_INFER_SHAPES) || opkiln_is_absent(operand))
+    return;
   opkiln_source source = opkiln_source_of(OPKILN_FROM_TENSOR, tensor);
   bool has_rank =
       operand->rank == OPKILN_UNKNOWN

@@ -23,7 +23,7 @@ def draw_sizes(descriptor, rng):
     """The sizes of each dimension, made from the descriptor's rules and not by inference."""
     dimensions = listed(descriptor.dimensions, abi.Dimension, descriptor.num_dimensions)
     while True:
-        ranks = [rng.randrange(4) if each.is_group else 1 for each in dimensions]
+        ranks = [0 if d.is_row else rng.randrange(4) if d.is_group else 1 for d in dimensions]
         sizes = [tuple(rng.randrange(6) for _ in range(rank)) for rank in ranks]
         for at, each in enumerate(dimensions):
             if each.is_sum:

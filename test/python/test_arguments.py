@@ -118,7 +118,7 @@ ERRORS = {
         ),
         "loc is '1', but it must be a real number": lambda: normal("1"),
         "loc is np.complex128(1j), but it must be a real number": lambda: normal(np.complex128(1j)),
-        "scale is array([1.]), but it must be a real number": lambda: normal(0, np.ones(1)),
+        "'low' is float64, but it must be int8": lambda: randint(np.ones(1), 3),
         "low is 1.5, but it must be an integer": lambda: randint(1.5, 3),
         "axis is None, but it must be an integer": lambda: take(TABLE, 0, None),
         "shape is (2, 1.0), but it must be an integer or a sequence": lambda: normal(

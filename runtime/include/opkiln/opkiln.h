@@ -19,6 +19,8 @@ enum {
   OPKILN_WORKSPACE_ALIGNMENT = 64,
   /* A rank or size that inference has yet to find. */
   OPKILN_UNKNOWN = -1,
+  /* The rank, in an opkiln_type, of an optional input that is left out. */
+  OPKILN_ABSENT = -2,
 };
 
 typedef enum opkiln_status {
@@ -152,6 +154,36 @@ static inline void opkiln_context_release(opkiln_context *context) {
     context->device_state->release(context);
 }
 
+/* For an input that may be a count: the int64 values from 0 to *count - 1. It
+ * is on no device, and its type is int64[*count]. */
+static inline DLTensor opkiln_count(int64_t *count) {
+  DLTensor tensor;
+  memset(&tensor, 0, sizeof tensor);
+  tensor.ndim = 1;
+  tensor.shape = count;
+  tensor.dtype.code = kDLInt;
+  tensor.dtype.bits = 64;
+  tensor.dtype.lanes = 1;
+  return tensor;
+}
+
+/* For an input that may be a scalar: a tensor of rank 0 on the host. A call on
+ * any device reads it at once, and passes it by value. */
+static inline DLTensor opkiln_int_scalar(int64_t *value) {
+  DLTensor tensor = opkiln_count(NULL);
+  tensor.ndim = 0;
+  tensor.data = value;
+  tensor.device.device_type = kDLCPU;
+  return tensor;
+}
+
+static inline DLTensor opkiln_float_scalar(double *value) {
+  DLTensor tensor = opkiln_int_scalar(NULL);
+  tensor.data = value;
+  tensor.dtype.code = kDLFloat;
+  return tensor;
+}
+
 typedef enum opkiln_param_kind {
   OPKILN_PARAM_FLOAT,
   OPKILN_PARAM_INT,
@@ -177,6 +209,8 @@ typedef struct opkiln_param {
   int32_t binds;
   /* Axis: the tensor whose axes it counts. */
   int32_t tensor;
+  /* It is an input, of the same name, of the operator's `tensor_form`. */
+  bool may_be_tensor;
 } opkiln_param;
 
 typedef struct opkiln_type_variable {
@@ -204,7 +238,29 @@ typedef struct opkiln_dimension {
   int32_t num_terms;
   const opkiln_term *terms;
   int64_t constant;
+  /* A group that has no axis in inference. A call gives it the last axes of the
+   * dimension before it along which no input varies. */
+  bool is_row;
 } opkiln_dimension;
+
+typedef enum opkiln_tensor_role {
+  OPKILN_TENSOR_PLAIN,
+  /* An input that may be null. It is given if and only if input `partner` is.
+   */
+  OPKILN_TENSOR_OPTIONAL,
+  /* An input that may be an opkiln_count, the size of dimension `partner`. */
+  OPKILN_TENSOR_OR_COUNT,
+  /* An input that may be a scalar of the dtype `partner`, from
+   * opkiln_float_scalar or opkiln_int_scalar. */
+  OPKILN_TENSOR_OR_SCALAR,
+  /* An output that is added to when parameter `partner` is OPKILN_REQ_ADD. */
+  OPKILN_TENSOR_ACCUMULATED,
+  /* An output that may be the same tensor as input `partner`. */
+  OPKILN_TENSOR_IN_PLACE,
+} opkiln_tensor_role;
+
+/* The choices of the parameter of an accumulated output. */
+enum { OPKILN_REQ_WRITE, OPKILN_REQ_ADD };
 
 typedef struct opkiln_tensor {
   const char *name;
@@ -214,6 +270,8 @@ typedef struct opkiln_tensor {
   const int32_t *dimensions;
   /* An input that may lack leading axes, or have size 1 on any axis. */
   bool broadcasts;
+  opkiln_tensor_role role;
+  int32_t partner;
 } opkiln_tensor;
 
 typedef struct opkiln_operator opkiln_operator;
@@ -252,6 +310,9 @@ struct opkiln_operator {
                                   DLDeviceType device, size_t *bytes);
   /* Private: see plan.h. */
   const struct opkiln_implementation *implementation;
+  /* The same operator, but with each parameter that may be a tensor as a
+   * further input; null if there is no such parameter. */
+  const opkiln_operator *tensor_form;
 };
 
 /* A shared library exports `const opkiln_library *opkiln_get_library(void)`. */

@@ -55,7 +55,10 @@ enum {
  * Where a dimension's axes step evenly, its nest is 0 and index i lies at
  * i * stride; the stride is 1 if the extent is under 2. Otherwise the stride is
  * 0 and the nest is the slot of a list: the number of axes, then the size and
- * the stride of each, innermost first. */
+ * the stride of each, innermost first.
+ *
+ * An absent input and a count have the address 0. A scalar that is passed by
+ * value has its bits for an address, and the dtype OPKILN_DTYPE_UNKNOWN. */
 enum {
   OPKILN_VIEW_DATA,
   OPKILN_VIEW_DTYPE,
@@ -188,6 +191,9 @@ typedef struct opkiln_implementation {
   bool shardable;
   /* A zeroed, writable word in which the runtime keeps loaded GPU images. */
   void **loaded_images;
+  /* For each variant, a bit for each input that it lacks. Null if no input is
+   * optional. */
+  const uint64_t *variant_absences;
 } opkiln_implementation;
 
 /* What a descriptor's function pointers point to. */

@@ -38,23 +38,43 @@ nb::object getKind(nb::handle Value) {
   return cached(*KindsByType, Value.type(), [&] { return (*FindKind)(Value); });
 }
 
+/// An array of rank 0 counts as a number.
+bool hasAxes(PyObject *Value) {
+  if (!Value || PyFloat_CheckExact(Value) || PyLong_CheckExact(Value))
+    return false;
+  if (PyList_Check(Value) || PyTuple_Check(Value) || PyRange_Check(Value))
+    return true;
+  return !getKind(Value).is_none() &&
+         !nb::getattr(Value, "ndim", nb::none()).equal(nb::int_(0));
+}
+
+const opkiln_operator &pickForm(const opkiln_operator &Op,
+                                std::span<PyObject *const> Params) {
+  for (int32_t I = 0; I < Op.num_params; ++I)
+    if (Op.params[I].may_be_tensor && hasAxes(Params[I]))
+      return *Op.tensor_form;
+  return Op;
+}
+
 class Call {
 public:
-  Call(const opkiln_operator &Op, std::pmr::memory_resource &Scratch)
-      : Op(Op), Scratch(Scratch),
+  /// `Op` is `Named`, or its tensor form.
+  Call(const opkiln_operator &Named, const opkiln_operator &Op,
+       std::pmr::memory_resource &Scratch)
+      : Named(Named), Op(Op), Scratch(Scratch),
         Tensors(Op.num_inputs + Op.num_outputs, &Scratch),
         Params(Op.num_params, &Scratch) {}
 
-  nb::object run(nb::handle Owner, const CallArguments &Given) {
+  nb::object run(const CallArguments &Given) {
     opkiln_rng *Rng = Op.draw_sites ? readRng(Given.Rng) : nullptr;
     readParams(Given.Params);
-    for (int32_t I = 0; I < Op.num_inputs; ++I)
-      Tensors[I].Array = nb::borrow(Given.Inputs[I]);
+    for (int32_t I = 0; I < Named.num_inputs; ++I)
+      readInput(I, Given.Inputs[I]);
     if (isGiven(Given.Out))
       readOutputs(Given.Out);
     place(Given);
     if (borrowArrays())
-      convertLiterals(Owner);
+      convertLiterals();
     Executor &Runner = Executor::forThisThread();
     allocateOutputs(Runner);
     launch(Runner, Rng);
@@ -79,14 +99,35 @@ private:
 
   void readParams(std::span<PyObject *const> Given) {
     std::pmr::polymorphic_allocator<ShapeStorage> Allocator(&Scratch);
-    for (int32_t I = 0; I < Op.num_params; ++I) {
-      const opkiln_param &Param = Op.params[I];
+    opkiln_value *NextParam = Params.data();
+    Tensor *NextInput = &Tensors[Named.num_inputs];
+    for (int32_t I = 0; I < Named.num_params; ++I) {
+      const opkiln_param &Param = Named.params[I];
+      bool IsInput = Param.may_be_tensor && &Op != &Named;
+      if (IsInput && hasAxes(Given[I])) {
+        (NextInput++)->Array = nb::borrow(Given[I]);
+        continue;
+      }
       ShapeStorage *Storage =
           Param.kind == OPKILN_PARAM_SHAPE ? Allocator.allocate(1) : nullptr;
-      Params[I] = Given[I] ? readParam(Param, {Op.name, Param.name}, Given[I],
-                                       Storage, ImpliedKind)
-                           : Param.default_value;
+      opkiln_value Value = Given[I] ? readParam(Param, {Op.name, Param.name},
+                                                Given[I], Storage, ImpliedKind)
+                                    : Param.default_value;
+      if (IsInput)
+        (NextInput++)->assignScalar(Value, Param.kind == OPKILN_PARAM_FLOAT);
+      else
+        *NextParam++ = Value;
     }
+  }
+
+  void readInput(int32_t Index, PyObject *Given) {
+    const opkiln_tensor &Declared = Op.tensors[Index];
+    if (Declared.role == OPKILN_TENSOR_OPTIONAL && !isGiven(Given))
+      return;
+    if (Declared.role == OPKILN_TENSOR_OR_COUNT && !hasAxes(Given))
+      Tensors[Index].assignCount(readCount(nameOf(Index), Given));
+    else
+      Tensors[Index].Array = nb::borrow(Given);
   }
 
   void readOutputs(PyObject *Out) {
@@ -200,7 +241,7 @@ private:
     return HasLiterals;
   }
 
-  void convertLiterals(nb::handle Owner) {
+  void convertLiterals() {
     nb::dict Literals;
     nb::dict SettledDTypes;
     for (int32_t I = 0; I < Op.num_params; ++I)
@@ -215,8 +256,9 @@ private:
       else if (Each.Array.is_valid() && getKind(Each.Array).is_none())
         Literals[nb::int_(I)] = Each.Array;
     }
-    auto Arrays = nb::cast<nb::dict>((*ConvertLiterals)(
-        Owner.attr("description"), Literals, SettledDTypes, ResultKind, Where));
+    auto Arrays = nb::cast<nb::dict>(
+        (*ConvertLiterals)(nb::cast(Op, nb::rv_policy::reference), Literals,
+                           SettledDTypes, ResultKind, Where));
     for (auto [Index, Array] : Arrays) {
       Tensors[nb::cast<int32_t>(Index)].Array = nb::borrow(Array);
       borrow(nb::cast<int32_t>(Index));
@@ -225,8 +267,9 @@ private:
 
   opkiln_type getType(int32_t Index) const {
     const Tensor &Known = Tensors[Index];
-    if (!Known.Array.is_valid())
-      return {OPKILN_DTYPE_UNKNOWN, OPKILN_UNKNOWN};
+    if (!Known.hasType())
+      return {OPKILN_DTYPE_UNKNOWN,
+              Index < Op.num_inputs ? OPKILN_ABSENT : OPKILN_UNKNOWN};
     opkiln_type Type = {opkiln_dtype_from_dlpack(Known.View.dtype),
                         Known.View.ndim};
     std::copy_n(Known.Sizes.begin(),
@@ -236,6 +279,13 @@ private:
 
   void allocate(int32_t Index, const opkiln_type &Type) {
     Tensor &Into = Tensors[Index];
+    if (const opkiln_tensor &Declared = Op.tensors[Index];
+        Declared.role == OPKILN_TENSOR_ACCUMULATED &&
+        Params[Declared.partner].integer == OPKILN_REQ_ADD)
+      raise(
+          PyExc_TypeError,
+          "%s: %s is 'add', but there is no array to add to; pass '%s' as out",
+          Op.name, Op.params[Declared.partner].name, Declared.name);
     if (makesNumPy() && !Where) {
       allocateNumPy(Into, Type);
       return;
@@ -254,7 +304,8 @@ private:
   }
 
   void allocateOutputs(Executor &Runner) {
-    if (std::ranges::all_of(Tensors, &nb::object::is_valid, &Tensor::Array))
+    if (std::ranges::all_of(std::span(Tensors).last(Op.num_outputs),
+                            &Tensor::hasType))
       return;
     std::pmr::vector<opkiln_type> Types(&Scratch);
     Types.reserve(Tensors.size());
@@ -272,7 +323,7 @@ private:
     std::pmr::vector<const DLTensor *> Views(Tensors.size(), &Scratch);
     bool IsLong = Where.has_value();
     for (size_t I = 0; I < Tensors.size(); ++I) {
-      Views[I] = &Tensors[I].View;
+      Views[I] = Tensors[I].hasType() ? &Tensors[I].View : nullptr;
       IsLong |= Tensors[I].size() >= ManyElements;
     }
     void *Stream = getStream(Where);
@@ -285,7 +336,8 @@ private:
   bool staysInStreamOrder() {
     return Kind::of(ResultKind).HasStreams &&
            std::ranges::all_of(Tensors, [&](const Tensor &Each) {
-             return getKind(Each.Array).is(ResultKind);
+             return !Each.Array.is_valid() ||
+                    getKind(Each.Array).is(ResultKind);
            });
   }
 
@@ -305,6 +357,7 @@ private:
     return nb::tuple(Results);
   }
 
+  const opkiln_operator &Named;
   const opkiln_operator &Op;
   std::pmr::memory_resource &Scratch;
   std::pmr::vector<Tensor> Tensors;
@@ -319,10 +372,9 @@ private:
 
 } // namespace
 
-nb::object call(const opkiln_operator &Op, nb::handle Owner,
-                const CallArguments &Given,
+nb::object call(const opkiln_operator &Op, const CallArguments &Given,
                 std::pmr::memory_resource &Scratch) {
-  return Call(Op, Scratch).run(Owner, Given);
+  return Call(Op, pickForm(Op, Given.Params), Scratch).run(Given);
 }
 
 } // namespace opkiln::python

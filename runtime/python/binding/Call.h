@@ -19,9 +19,9 @@ struct CallArguments {
   PyObject *Kind;
 };
 
-/// `Owner` is the operator's Python object; `Scratch` serves the call's lists.
-nb::object call(const opkiln_operator &Op, nb::handle Owner,
-                const CallArguments &Given, std::pmr::memory_resource &Scratch);
+/// `Scratch` serves the call's lists.
+nb::object call(const opkiln_operator &Op, const CallArguments &Given,
+                std::pmr::memory_resource &Scratch);
 
 } // namespace opkiln::python
 

@@ -66,6 +66,7 @@ void bindParts(nb::module_ &Module) {
       .def_ro("doc", &opkiln_param::doc)
       .def_ro("required", &opkiln_param::required)
       .def_ro("binds", &opkiln_param::binds)
+      .def_ro("may_be_tensor", &opkiln_param::may_be_tensor)
       .def_prop_ro("default", getDefault)
       .def_prop_ro("kind",
                    [](const opkiln_param &Param) {
@@ -88,6 +89,13 @@ void bindParts(nb::module_ &Module) {
       .def_ro("name", &opkiln_tensor::name)
       .def_ro("doc", &opkiln_tensor::doc)
       .def_ro("broadcasts", &opkiln_tensor::broadcasts)
+      .def_ro("partner", &opkiln_tensor::partner)
+      .def_prop_ro("role",
+                   [](const opkiln_tensor &Tensor) {
+                     return std::array{
+                         "plain",     "optional",    "or_count",
+                         "or_scalar", "accumulated", "in_place"}[Tensor.role];
+                   })
       .def_ro("type_variable", &opkiln_tensor::type_variable)
       .def_prop_ro("dimensions", [](const opkiln_tensor &Tensor) {
         return toList(Tensor.dimensions, Tensor.num_dimensions);
@@ -104,6 +112,9 @@ void bindDescriptors(nb::module_ &Module) {
       .def_ro("summary", &Op::summary)
       .def_ro("doc", &Op::doc)
       .def_ro("draw_sites", &Op::draw_sites)
+      .def_prop_ro(
+          "tensor_form", [](const Op &O) { return O.tensor_form; },
+          nb::rv_policy::reference)
       .def_prop_ro("inputs",
                    [](const Op &O) { return toList(O.tensors, O.num_inputs); })
       .def_prop_ro("outputs",

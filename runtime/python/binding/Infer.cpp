@@ -11,7 +11,7 @@
 namespace opkiln::python {
 namespace {
 
-/// A dtype's code, and the sizes if the rank is known.
+/// A dtype's code or OPKILN_ABSENT, and the sizes if the rank is known.
 using PartialType = std::pair<int, std::optional<std::vector<int64_t>>>;
 
 /// `Given` holds parameters by position.
@@ -32,6 +32,10 @@ std::vector<PartialType> infer(const opkiln_operator &Op,
   Known.resize(Op.num_inputs + Op.num_outputs);
   std::vector<opkiln_type> Types;
   for (const auto &[DType, Sizes] : Known) {
+    if (DType == OPKILN_ABSENT) {
+      Types.push_back({OPKILN_DTYPE_UNKNOWN, OPKILN_ABSENT});
+      continue;
+    }
     Types.push_back({static_cast<opkiln_dtype>(DType), OPKILN_UNKNOWN});
     if (!Sizes)
       continue;
@@ -49,6 +53,8 @@ std::vector<PartialType> infer(const opkiln_operator &Op,
   if (Status != OPKILN_INCOMPLETE)
     check(Status, Context);
   for (size_t I = 0; I < Types.size(); ++I) {
+    if (Types[I].rank == OPKILN_ABSENT)
+      continue;
     Known[I].first = Types[I].dtype;
     if (Types[I].rank != OPKILN_UNKNOWN)
       Known[I].second.emplace(Types[I].sizes, Types[I].sizes + Types[I].rank);

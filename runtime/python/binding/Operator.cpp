@@ -2,10 +2,24 @@
 
 #include "Call.h"
 
-#include <algorithm>
 #include <array>
 
 namespace opkiln::python {
+namespace {
+
+bool isOptionalInput(const opkiln_operator &Op, int32_t Argument) {
+  return Argument < Op.num_inputs &&
+         Op.tensors[Argument].role == OPKILN_TENSOR_OPTIONAL;
+}
+
+} // namespace
+
+Operator::Operator(const opkiln_operator &Descriptor) : Descriptor(Descriptor) {
+  for (bool IsOptional : {false, true})
+    for (int32_t I = 0; I < Descriptor.num_inputs + Descriptor.num_params; ++I)
+      if (isOptionalInput(Descriptor, I) == IsOptional)
+        Positions.push_back(I);
+}
 
 nb::object Operator::makeFunction(nb::handle Self, const char *FunctionName,
                                   const nb::list &Keywords,
@@ -51,7 +65,8 @@ void Operator::matchArguments(PyObject *const *Values, Py_ssize_t NumPositional,
     raise(PyExc_TypeError,
           "%s: it takes %d positional arguments at most, not %zd", Op.name,
           MostPositional, NumPositional);
-  std::copy_n(Values, NumPositional, Slots);
+  for (Py_ssize_t I = 0; I < NumPositional; ++I)
+    Slots[Positions[I]] = Values[I];
 
   Py_ssize_t NumKeywords = KeywordNames ? PyTuple_GET_SIZE(KeywordNames) : 0;
   for (Py_ssize_t I = 0; I < NumKeywords; ++I) {
@@ -61,7 +76,7 @@ void Operator::matchArguments(PyObject *const *Values, Py_ssize_t NumPositional,
             Keyword);
   }
   for (int32_t I = 0; I < MostPositional; ++I)
-    if (!Slots[I] &&
+    if (!Slots[I] && !isOptionalInput(Op, I) &&
         (I < Op.num_inputs || Op.params[I - Op.num_inputs].required))
       raise(PyExc_TypeError, "%s: the argument %R is missing", Op.name,
             Names[I].ptr());
@@ -78,7 +93,7 @@ PyObject *Operator::enter(PyObject *Self, PyObject *const *Values,
     This.matchArguments(Values, NumPositional, KeywordNames, Slots.data());
     std::span<PyObject *const> All = Slots;
     auto Options = All.last<4>();
-    return call(Op, Self,
+    return call(Op,
                 {All.first(Op.num_inputs),
                  All.subspan(Op.num_inputs, Op.num_params), Options[0],
                  Options[1], Options[2], Options[3]},

@@ -12,8 +12,7 @@ namespace opkiln::python {
 
 class Operator {
 public:
-  explicit Operator(const opkiln_operator &Descriptor)
-      : Descriptor(Descriptor) {}
+  explicit Operator(const opkiln_operator &Descriptor);
 
   /// `Keywords` names the inputs, the parameters, then out, rng, device and
   /// kind, with None for each of those four that the operator lacks. `Self` is
@@ -30,6 +29,9 @@ private:
 
   const opkiln_operator &Descriptor;
   std::vector<nb::object> Names;
+  /// The place in `Names` of each positional argument. Optional inputs are
+  /// last.
+  std::vector<int32_t> Positions;
   std::string Name;
   std::string Doc;
   PyMethodDef Definition{};

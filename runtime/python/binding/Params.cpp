@@ -97,6 +97,13 @@ opkiln_shape readShape(Argument Where, nb::handle Value,
 
 } // namespace
 
+int64_t readCount(Argument Where, nb::handle Value) {
+  int64_t Count = readInteger(Where, Value, Value, "a count or an array");
+  if (Count < 0)
+    refuse(PyExc_ValueError, Where, Value, "at least 0");
+  return Count;
+}
+
 opkiln_value readParam(const opkiln_param &Param, Argument Where,
                        nb::handle Value, ShapeStorage *Storage,
                        nb::object &ImpliedKind) {

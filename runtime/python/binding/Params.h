@@ -16,6 +16,9 @@ opkiln_value readParam(const opkiln_param &Param, Argument Where,
                        nb::handle Value, ShapeStorage *Storage,
                        nb::object &ImpliedKind);
 
+/// For an input that may be a count, and is no array.
+int64_t readCount(Argument Where, nb::handle Value);
+
 } // namespace opkiln::python
 
 #endif // OPKILN_PYTHON_PARAMS_H

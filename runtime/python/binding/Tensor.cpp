@@ -3,6 +3,7 @@
 #include "opkiln/dtypes.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace opkiln::python {
 namespace {
@@ -22,6 +23,18 @@ void Tensor::assign(const DLTensor &Source) {
     Sizes[Axis] = Source.shape[Axis];
     Strides[Axis] = Source.strides ? Source.strides[Axis] : 0;
   }
+}
+
+void Tensor::assignCount(int64_t Count) {
+  Sizes[0] = Count;
+  View = opkiln_count(Sizes.data());
+}
+
+void Tensor::assignScalar(opkiln_value Value, bool IsFloat) {
+  // It has no sizes, so their place is free for its bits.
+  Sizes[0] = IsFloat ? std::bit_cast<int64_t>(Value.real) : Value.integer;
+  View = opkiln_int_scalar(Sizes.data());
+  View.dtype.code = IsFloat ? kDLFloat : kDLInt;
 }
 
 Device toDevice(DLDevice Place) {

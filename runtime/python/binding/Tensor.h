@@ -22,6 +22,10 @@ struct Tensor {
 
   /// Copies `Source` to `View`, and its sizes and strides to the arrays below.
   void assign(const DLTensor &Source);
+  /// For inputs that need no array.
+  void assignCount(int64_t Count);
+  void assignScalar(opkiln_value Value, bool IsFloat);
+  bool hasType() const { return View.dtype.bits != 0; }
   Device device() const;
   int64_t size() const;
 

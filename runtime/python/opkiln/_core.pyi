@@ -13,6 +13,7 @@ class Param:
     default: object
     choices: list[str]
     binds: int
+    may_be_tensor: bool
 
 class TypeVariable:
     name: str
@@ -27,6 +28,8 @@ class Tensor:
     name: str
     doc: str
     broadcasts: bool
+    role: str
+    partner: int
     type_variable: int
     dimensions: list[int]
 
@@ -35,6 +38,7 @@ class Description:
     summary: str
     doc: str
     draw_sites: int
+    tensor_form: Description | None
     inputs: list[Tensor]
     outputs: list[Tensor]
     params: list[Param]

@@ -1,5 +1,6 @@
 """Shapes and dtypes without arrays."""
 
+import numbers
 import operator
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
@@ -9,6 +10,7 @@ from ._library import Operator
 
 # As in opkiln.h.
 _UNKNOWN = -1
+_ABSENT = -2
 _HALVES = {"shapes": 1, "dtypes": 2, None: 3}
 _DEFAULTS = 4
 
@@ -40,6 +42,16 @@ def _pack(owner: str, name: str, known: object) -> tuple[int, list[int] | None]:
     return code, [_UNKNOWN if size is None else size for size in sizes]
 
 
+def _pack_input(owner: str, tensor: _core.Tensor, known: object) -> tuple[int, list[int] | None]:
+    if tensor.role == "optional" and known is None:
+        return _ABSENT, None
+    if tensor.role == "or_count" and isinstance(known, numbers.Integral):
+        known = Type("int64", (int(known),))
+    if tensor.role == "or_scalar" and isinstance(known, numbers.Real):
+        known = Type(_core.DTYPE_NAMES[tensor.partner], ())
+    return _pack(owner, tensor.name, known)
+
+
 def _unpack(code: int, sizes: list[int] | None) -> Type:
     shape = None if sizes is None else tuple(None if n == _UNKNOWN else n for n in sizes)
     return Type(_core.DTYPE_NAMES[code] if code else None, shape)
@@ -55,7 +67,8 @@ def infer(
     """Completes the types of an operator's inputs and outputs, as far as `known` allows.
 
     `known` holds a `Type` for any tensor and a value for any parameter, by their names in the
-    spec. A conflict of shapes is a ValueError, and one of dtypes a TypeError.
+    spec. An optional input that it leaves out is absent, and is left out of the result too. A
+    conflict of shapes is a ValueError, and one of dtypes a TypeError.
     """
     owner = getattr(function, "__self__", None)
     if not isinstance(owner, Operator):
@@ -63,8 +76,12 @@ def infer(
     if only not in _HALVES:
         raise ValueError(f"only is {only!r}, but it must be 'shapes', 'dtypes' or None")
     described = owner.description
-    tensors = [tensor.name for tensor in (*described.inputs, *described.outputs)]
-    names = [*tensors, *(param.name for param in described.params)]
+    lifted = [param for param in described.params if param.may_be_tensor]
+    if described.tensor_form and any(isinstance(known.get(p.name), Type) for p in lifted):
+        known = {p.name: p.default for p in lifted} | dict(known)
+        described = described.tensor_form
+    tensors = [*described.inputs, *described.outputs]
+    names = [*(tensor.name for tensor in tensors), *(param.name for param in described.params)]
     for name in known:
         if name not in names:
             raise TypeError(
@@ -75,7 +92,11 @@ def infer(
         if param.required and param.binds >= 0 and only != "dtypes" and param.name not in known:
             raise TypeError(f"{described.name}: shapes depend on {param.name!r}, which is missing")
 
-    types = [_pack(described.name, name, known.get(name, Type())) for name in tensors]
+    types = [
+        _pack_input(described.name, t, known.get(t.name, None if t.role == "optional" else Type()))
+        for t in tensors
+    ]
     params = {at: known[p.name] for at, p in enumerate(described.params) if p.name in known}
     refined = _core.infer(described, types, params, _HALVES[only] | (_DEFAULTS if defaults else 0))
-    return {name: _unpack(*each) for name, each in zip(tensors, refined, strict=True)}
+    pairs = zip(tensors, refined, strict=True)
+    return {tensor.name: _unpack(code, sizes) for tensor, (code, sizes) in pairs if code != _ABSENT}

@@ -29,7 +29,7 @@ def _literal(choices: list[str]) -> str:
 
 
 def _annotate(param: _core.Param) -> str:
-    return {
+    annotation = {
         "float": "SupportsFloat",
         "int": "SupportsIndex",
         "axis": "SupportsIndex",
@@ -38,6 +38,7 @@ def _annotate(param: _core.Param) -> str:
         "dtype": "object",
         "shape": "SupportsIndex | Iterable[SupportsIndex] | None",
     }[param.kind]
+    return f"{annotation} | Iterable[Any]" if param.may_be_tensor else annotation
 
 
 class Signature:
@@ -48,11 +49,16 @@ class Signature:
         def add(name: str, annotation: str, default: str | None, doc: str) -> Argument:
             return Argument(to_python_name(name, taken), annotation, default, doc)
 
-        self.positional = [
-            add(tensor.name, "Any", None, self._describe_tensor(tensor))
+        self.inputs = [
+            add(
+                tensor.name,
+                "Any",
+                "None" if tensor.role == "optional" else None,
+                self._describe_tensor(tensor),
+            )
             for tensor in operator.inputs
         ]
-        self.positional += [
+        self.params = [
             add(
                 param.name,
                 _annotate(param),
@@ -61,12 +67,17 @@ class Signature:
             )
             for param in operator.params
         ]
+        self.positional = [
+            *(each for each in self.inputs if not each.default),
+            *self.params,
+            *(each for each in self.inputs if each.default),
+        ]
 
         def option(applies: bool, name: str, annotation: str, doc: str) -> Argument | None:
             return add(name, annotation, "None", doc) if applies else None
 
         several = len(operator.outputs) > 1
-        has_no_input = not operator.inputs
+        needs_no_array = all(each.role in ("optional", "or_count") for each in operator.inputs)
         self.options = [
             option(
                 True,
@@ -80,9 +91,11 @@ class Signature:
                 "Rng | None",
                 "The Rng to draw from. By default, the one that `opkiln.seed` restarts.",
             ),
-            option(has_no_input, "device", "object", "'cpu', 'cuda', 'cuda:N' or a torch.device."),
             option(
-                has_no_input,
+                needs_no_array, "device", "object", "'cpu', 'cuda', 'cuda:N' or a torch.device."
+            ),
+            option(
+                needs_no_array,
                 "kind",
                 f"{_literal(_kinds.NAMES)} | None",
                 f"The kind of array to return: {', '.join(_kinds.NAMES)}.",
@@ -93,17 +106,35 @@ class Signature:
         dimensions = [self.operator.dimensions[at] for at in tensor.dimensions]
         rule = ", ".join(each.name + ("..." if each.is_group else "") for each in dimensions)
         variable = self.operator.type_variables[tensor.type_variable].name
-        return f"{variable}[{rule}]{', broadcast' if tensor.broadcasts else ''}. {tensor.doc}"
+        notes = (", broadcast" if tensor.broadcasts else "") + self._describe_role(tensor)
+        return f"{variable}[{rule}]{notes}. {tensor.doc}"
+
+    def _describe_role(self, tensor: _core.Tensor) -> str:
+        operator = self.operator
+        match tensor.role:
+            case "optional":
+                partner = operator.inputs[tensor.partner].name
+                return ", optional" if partner == tensor.name else f", given with {partner}"
+            case "or_count":
+                return f", or the count {operator.dimensions[tensor.partner].name}"
+            case "accumulated":
+                return f", accumulated by {operator.params[tensor.partner].name}"
+            case "in_place":
+                return f", may be {operator.inputs[tensor.partner].name}"
+        return ""
 
     def _describe_param(self, param: _core.Param) -> str:
         if param.kind == "enum":
             return f"One of {', '.join(map(repr, param.choices))}. {param.doc}"
         if param.kind == "dtype":
             return f"Chooses {self.operator.type_variables[param.binds].name}. {param.doc}"
+        if param.may_be_tensor:
+            return f"A number, or an array that broadcasts. {param.doc}"
         return param.doc
 
     def keywords(self) -> list[str | None]:
-        return [each.name if each else None for each in (*self.positional, *self.options)]
+        arguments = (*self.inputs, *self.params, *self.options)
+        return [each.name if each else None for each in arguments]
 
     def format(self, annotated: bool) -> str:
         def format_one(argument: Argument) -> str:

@@ -5,7 +5,7 @@ import enum
 
 ABI_VERSION = 1
 MAX_RANK = 16
-UNKNOWN = -1
+UNKNOWN, ABSENT = -1, -2
 TERM_RANK = -1
 INFER_SHAPES, INFER_DTYPES, INFER_ALL = 1, 2, 7
 WORKSPACE_ALIGNMENT = 64
@@ -81,6 +81,7 @@ Param = struct(
     choices=c.POINTER(c.c_char_p),
     binds=c.c_int32,
     tensor=c.c_int32,
+    may_be_tensor=c.c_bool,
 )
 TypeVariable = struct("TypeVariable", name=c.c_char_p, allowed=c.c_uint32, fallback=c.c_int)
 Term = struct("Term", factor=c.c_int64, dimension=c.c_int32, axis=c.c_int32)
@@ -92,6 +93,7 @@ Dimension = struct(
     num_terms=c.c_int32,
     terms=c.POINTER(Term),
     constant=c.c_int64,
+    is_row=c.c_bool,
 )
 Tensor = struct(
     "Tensor",
@@ -101,6 +103,8 @@ Tensor = struct(
     num_dimensions=c.c_int32,
     dimensions=c.POINTER(c.c_int32),
     broadcasts=c.c_bool,
+    role=c.c_int,
+    partner=c.c_int32,
 )
 Operator = struct(
     "Operator",
@@ -122,6 +126,7 @@ Operator = struct(
     infer=c.CFUNCTYPE(c.c_int, *[c.c_void_p] * 4, c.c_uint32),
     workspace_size=c.CFUNCTYPE(c.c_int, *[c.c_void_p] * 4, c.c_int, c.c_void_p),
     implementation=c.c_void_p,
+    tensor_form=c.c_void_p,
 )
 Library = struct(
     "Library",

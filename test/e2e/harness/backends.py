@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
 from . import abi, dtypes
-from .library import CallError, Type, describe, new_context, raise_on_error
+from .library import CallError, Type, describe, describe_stand_in, new_context, raise_on_error
 
 AVX2 = {"avx2", "fma", "f16c", "bmi1", "bmi2"}
 CPU_FEATURES = {
@@ -60,6 +60,9 @@ class CpuSession:
         operator = self.backend.operators[name]
         tensors = []
         for array in arrays:
+            if not isinstance(array, np.ndarray):
+                tensors.append(describe_stand_in(array))
+                continue
             skipped = array.ctypes.data - byte_bounds(owner_of(array))[0] if byte_offsets else 0
             tensors.append(describe(array, self.place(array), self.device_type, skipped))
         if workspace is not None:
@@ -120,6 +123,7 @@ class Backend:
     def __call__(self, name, *inputs, out=None, rng=None, seed=0, offset=0, **arguments):
         """Returns the output, or a list of several.
 
+        An input is an array, or else None, a Count or a Python number that is passed by value.
         `arguments` holds the operator's parameters, and may hold `context` (fields of
         opkiln_context), `shard` (the whole shape and the origin) and `byte_offsets`.
         """
@@ -141,9 +145,11 @@ class Backend:
             size = operator.workspace_size(session.context, types, arguments, session.device_type)
             state = c.byref(rng or abi.Rng(seed, offset))
             workspace = allocate((size,), "uint8") if size else None
-            session.call(name, arrays, arguments, state, byte_offsets, workspace)
-            for output in outputs:
-                session.fetch(output)
+            try:
+                session.call(name, arrays, arguments, state, byte_offsets, workspace)
+            finally:
+                for output in outputs:
+                    session.fetch(output)
         return outputs[0] if len(outputs) == 1 else outputs
 
 

@@ -4,6 +4,8 @@ import ctypes as c
 import functools
 from typing import NamedTuple
 
+import numpy as np
+
 from . import abi, dtypes
 
 
@@ -11,6 +13,12 @@ class CallError(Exception):
     def __init__(self, status, message):
         super().__init__(message)
         self.status = abi.Status(status)
+
+
+class Count(NamedTuple):
+    """An input that is given as a count."""
+
+    count: int
 
 
 class Type(NamedTuple):
@@ -21,18 +29,31 @@ class Type(NamedTuple):
 
     @classmethod
     def of(cls, array):
+        if array is None:
+            return ABSENT
+        if isinstance(array, Count):
+            return cls("int64", (array.count,))
+        array = np.asarray(array)
         return cls(dtypes.name_of(array), array.shape)
 
     @classmethod
     def unpack(cls, packed):
+        if packed.rank == abi.ABSENT:
+            return ABSENT
         sizes = tuple(None if n == abi.UNKNOWN else n for n in packed.sizes[: packed.rank])
         name = [None, *dtypes.NAMES][packed.dtype]
         return cls(name, None if packed.rank == abi.UNKNOWN else sizes)
 
     def pack(self):
+        if self == ABSENT:
+            return abi.Type(0, abi.ABSENT)
         sizes = tuple(abi.UNKNOWN if n is None else n for n in self.shape or ())
         rank = abi.UNKNOWN if self.shape is None else len(sizes)
         return abi.Type(dtypes.code_of(self.dtype), rank, sizes)
+
+
+# The type of an optional input that is left out.
+ABSENT = Type("absent")
 
 
 def new_context(**fields):
@@ -57,6 +78,18 @@ def describe(array, address, device_type=abi.DL_CPU, byte_offset=0):
         strides=abi.sizes([stride // array.itemsize for stride in array.strides]),
         byte_offset=byte_offset,
     )
+
+
+def describe_stand_in(value):
+    """For None, a Count, or a Python number, which stays on the host."""
+    if value is None:
+        return None
+    if isinstance(value, Count):
+        return abi.DLTensor(ndim=1, bits=64, lanes=1, shape=abi.sizes(value))
+    scalar = np.array(value)
+    tensor = describe(scalar, scalar.ctypes.data)
+    tensor.owner = scalar
+    return tensor
 
 
 def pack_value(param, value):
@@ -110,16 +143,23 @@ class Operator:
 
     def bind(self, context, tensors, params, rng):
         """The C call with its arguments packed. `rng` is a pointer."""
-        pointers = (c.POINTER(abi.DLTensor) * len(tensors))(*map(c.pointer, tensors))
+        pointers = (c.POINTER(abi.DLTensor) * len(tensors))(
+            *(tensor and c.pointer(tensor) for tensor in tensors)
+        )
         arguments = (self.address, c.byref(context), pointers, self.pack_params(params), rng)
         return functools.partial(self.descriptor.call, *arguments)
 
 
 def load(path):
-    """The library's operators, by name."""
+    """The library's operators by name, with each tensor form as NAME_tensors."""
     get_library = c.CDLL(str(path)).opkiln_get_library
     get_library.restype = c.POINTER(abi.Library)
     library = get_library().contents
     assert library.abi_version == abi.ABI_VERSION
     descriptors = [pointer.contents for pointer in library.operators[: library.num_operators]]
-    return {descriptor.name.decode(): Operator(descriptor) for descriptor in descriptors}
+    operators = {descriptor.name.decode(): Operator(descriptor) for descriptor in descriptors}
+    return operators | {
+        f"{each.name.decode()}_tensors": Operator(abi.Operator.from_address(each.tensor_form))
+        for each in descriptors
+        if each.tensor_form
+    }
