@@ -2,6 +2,7 @@
 #ifndef OPKILN_COMPILER_CPU_PASSES_H
 #define OPKILN_COMPILER_CPU_PASSES_H
 
+#include "compiler/Target/Target.h"
 #include "dialect/Transforms/Passes.h"
 #include "mlir/Pass/PassManager.h"
 
@@ -12,7 +13,7 @@ namespace opkiln {
 #include "compiler/CPU/Passes.h.inc"
 
 /// Leaves functions and plans, in `arith`, `scf`, `vector` and LLVM's dialect.
-void buildCPUPipeline(mlir::OpPassManager &Passes, unsigned Lanes);
+void buildCPUPipeline(mlir::OpPassManager &Passes, const Target &Machine);
 
 } // namespace opkiln
 

@@ -11,3 +11,27 @@ def VectorizeCollectives : Pass<"vectorize-collectives", "::mlir::ModuleOp"> {
                            "::mlir::scf::SCFDialect",
                            "::mlir::vector::VectorDialect"];
 }
+
+def CompactLanes : Pass<"compact-lanes", "::mlir::ModuleOp"> {
+  let summary = "Run costly branches on full vectors of the lanes that take them";
+  let description = [{
+    Needs `--expand-draws`. Cuts a loop with `lanes` in three at such a branch.
+    The first part queues the inputs of the iterations that take it, the second
+    runs the branch over the queue, and the third takes the results back. The
+    parts are cut in turn. A retry is such a branch, by `--peel-first-trips`.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
+def LowerPacks : Pass<"lower-packs", "::mlir::ModuleOp"> {
+  let summary = "Turn packing of lanes into the processor's permutations";
+  let description = [{
+    Leaves no `pack` and no `unpack`. Each goes a register at a time: by
+    AVX-512's own instructions, or by a permutation that BMI2 makes of the mask.
+  }];
+  let options = [Option<"AVX512", "avx512", "bool", "false", "Not just AVX2">];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::LLVM::LLVMDialect",
+                           "::mlir::vector::VectorDialect"];
+}

@@ -6,7 +6,8 @@ using namespace mlir;
 
 namespace opkiln {
 
-void buildCPUPipeline(OpPassManager &Passes, unsigned Lanes) {
+void buildCPUPipeline(OpPassManager &Passes, const Target &Machine) {
+  unsigned Lanes = Machine.Lanes;
   addFusion(Passes);
   Passes.addPass(createPrefetchRows());
   Passes.addPass(createPeelFirstTrips());
@@ -18,11 +19,18 @@ void buildCPUPipeline(OpPassManager &Passes, unsigned Lanes) {
   Passes.addPass(createStageRows({.Lanes = Lanes}));
   Passes.addPass(createExpandDraws());
   addCleanup(Passes);
+  // SSE2 has few lanes to waste, and no permutation to pack them with.
+  if (Machine.Architecture != OPKILN_X86_64) {
+    Passes.addPass(createCompactLanes());
+    addCleanup(Passes);
+  }
   Passes.addPass(createSplitDenseLoops());
   Passes.addPass(createHoistUniform());
   addCleanup(Passes);
   Passes.addPass(createForToWhileLoopPass());
   Passes.addPass(createVectorize());
+  Passes.addPass(
+      createLowerPacks({.AVX512 = Machine.Architecture == OPKILN_X86_64_V4}));
   Passes.addPass(createExpandPhilox());
   Passes.addPass(createVectorizeCollectives({.Lanes = Lanes}));
   addCleanup(Passes);

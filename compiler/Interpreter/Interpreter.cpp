@@ -134,7 +134,7 @@ private:
     return TypeSwitch<Operation *, Step>(&Op)
         .Case<scf::IfOp, scf::ForOp, scf::WhileOp, MapOp, TemporaryOp, DTypeOp,
               DataOp, KernelOp, ParallelOp, ScratchOp, ReduceOp, ScanOp, LoadOp,
-              StoreOp, CheckOp, RngStateOp, PositionOp, DrawOp>(
+              StoreOp, CheckOp, RngStateOp, PositionOp, WholeSizeOp, DrawOp>(
             [&](auto Known) { return step(Known); })
         .Default([&](Operation *Other) { return computeResults(Other); });
   }
@@ -309,6 +309,12 @@ private:
             Shard = Nest(Frame, OPKILN_SLOT_SHARD_STRIDE, INT64_MAX),
             Flat = cell(Op.getFlat()), Result = cell(Op)] {
       *Result = Origin + Shard.getOffset(static_cast<int64_t>(*Flat));
+    };
+  }
+
+  Step step(WholeSizeOp Op) {
+    return [Whole = Frame[OPKILN_SLOT_SHARD_WHOLE], Result = cell(Op)] {
+      *Result = Whole;
     };
   }
 

@@ -236,6 +236,11 @@ private:
   Value takeAttempt(unsigned Site);
   Value getAttempts(const Flow &From, unsigned Site) const;
 
+  // Sharing.cpp
+  bool isOverFirstOutput() const;
+  Item buildSharers(StringRef Name, const Items &Arguments);
+  Items callOnce(Items Arguments);
+
   // Maps.cpp
   bool checkAtTop(StringRef What);
   bool isGroup(const Scalar &Extent) const;

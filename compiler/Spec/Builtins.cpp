@@ -40,6 +40,7 @@ ArrayRef<Builder::Builtin> Builder::getBuiltins() {
       {"round_to", 2, &Builder::buildRoundTo},
       {"scan", 2, &Builder::buildCollective},
       {"shape", 1, &Builder::buildShape},
+      {"sharers", 1, &Builder::buildSharers},
       {"sqrt", 1, &Builder::buildFloatFunction},
       {"typeof", 1, &Builder::buildTypeof},
   });
@@ -47,9 +48,10 @@ ArrayRef<Builder::Builtin> Builder::getBuiltins() {
 }
 
 SmallVector<StringRef> Builder::getBuiltinNames() {
-  return llvm::map_to_vector(getBuiltins(), [](const Builtin &Entry) {
-    return StringRef(Entry.Name);
-  });
+  SmallVector<StringRef> Names = {"once"};
+  for (const Builtin &Entry : getBuiltins())
+    Names.push_back(Entry.Name);
+  return Names;
 }
 
 SmallVector<StringRef> getBuiltinNames() { return Builder::getBuiltinNames(); }

@@ -70,6 +70,8 @@ Items Builder::call(const Item &Target, Items Arguments) {
   const auto *Function = std::get_if<Callee>(&Target);
   if (!Function)
     return {fail(describe(Target) + " cannot be called")};
+  if (!Function->Definitions && Function->Name == "once")
+    return callOnce(std::move(Arguments));
   if (!Function->Definitions)
     return {callBuiltin(Function->Name, Arguments)};
   const Definition *Picked = pickOverload(*Function, Arguments);

@@ -62,9 +62,7 @@ Item Builder::buildDraw(StringRef /*Name*/, const Items &Arguments) {
   unsigned Site = DrawSites++;
   Value Attempt = takeAttempt(Site);
   Value Element = Here.Element;
-  if (llvm::equal(
-          Here.Targets[0]->Extents, Tensors[Result.NumInputs].Extents,
-          [](const Scalar &A, const Scalar &B) { return A.IR == B.IR; }))
+  if (isOverFirstOutput())
     Element = PositionOp::create(Ops, Ops.loc(), Element);
   else
     Result.Shardable = false;

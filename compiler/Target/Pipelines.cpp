@@ -52,7 +52,7 @@ void buildKernelPipeline(OpPassManager &Passes, const Target &Machine) {
   if (Machine.isGPU())
     buildGPUPipeline(Passes);
   else
-    buildCPUPipeline(Passes, Machine.Lanes);
+    buildCPUPipeline(Passes, Machine);
 }
 
 void buildLLVMPipeline(OpPassManager &Passes, const Target &Machine,

@@ -78,6 +78,15 @@ def PositionOp : Opkiln_Op<"position", [Pure]> {
   let assemblyFormat = "$flat attr-dict";
 }
 
+def WholeSizeOp : Opkiln_Op<"whole_size", [Pure]> {
+  let summary = "The number of elements of the whole, or 0 without a shard";
+  let description = [{
+    Example: `%whole = opkiln.whole_size`.
+  }];
+  let results = (outs I64:$result);
+  let assemblyFormat = "attr-dict";
+}
+
 def DrawOp : Opkiln_Op<"draw", [Pure, SingleBlock]> {
   let summary = "One element's share of a block of random bits";
   let description = [{

@@ -131,6 +131,51 @@ def StoreLanesOp : Opkiln_Op<"store_lanes", [AttrSizedOperandSegments]> {
   }];
 }
 
+def EnqueueOp : Opkiln_Op<"enqueue"> {
+  let summary = "Take the next place of a queue, if a condition holds";
+  let description = [{
+    Gives element 0 of `length`, and adds the condition to it. Iterations take
+    their places in order. A place serves only as the index of a `padded` array,
+    in an access that has the condition for its guard.
+    Example: `%place = opkiln.enqueue %length if %rejected : <i64, 1>`.
+  }];
+  let arguments = (ins Arg<Opkiln_TensorType, "", [MemRead, MemWrite]>:$length,
+                       I1:$condition);
+  let results = (outs I64:$place);
+  let assemblyFormat = "$length `if` $condition attr-dict `:` type($length)";
+}
+
+def PackOp : Opkiln_Op<"pack"> {
+  let summary = "Write the lanes of a mask side by side";
+  let description = [{
+    It may overwrite a whole vector of elements from `first` on.
+    ```mlir
+    opkiln.pack %x, %s[%first] if %mask : vector<8xf32>, vector<8xi1>, <f32, 1>
+    ```
+  }];
+  let arguments = (ins FixedVectorOfRankAndType<[1], [I32, I64, F32, F64]>:$value,
+                       Arg<Opkiln_TensorType, "", [MemWrite]>:$scratch,
+                       I64:$first, FixedVectorOfRankAndType<[1], [I1]>:$mask);
+  let assemblyFormat = [{
+    $value `,` $scratch `[` $first `]` `if` $mask attr-dict `:` type($value) `,`
+    type($mask) `,` type($scratch)
+  }];
+}
+
+def UnpackOp : Opkiln_Op<"unpack"> {
+  let summary = "Read neighbours into the lanes of a mask";
+  let description = [{
+    The counterpart of `opkiln.pack`. The other lanes are unspecified.
+  }];
+  let arguments = (ins Arg<Opkiln_TensorType, "", [MemRead]>:$scratch,
+                       I64:$first, FixedVectorOfRankAndType<[1], [I1]>:$mask);
+  let results = (outs FixedVectorOfRankAndType<[1], [I32, I64, F32, F64]>:$result);
+  let assemblyFormat = [{
+    $scratch `[` $first `]` `if` $mask attr-dict `:` type($result) `,`
+    type($mask) `,` type($scratch)
+  }];
+}
+
 def PrefetchOp : Opkiln_Op<"prefetch", [MemoryEffects<[MemWrite]>]> {
   let summary = "Start to fetch a row that will soon be read";
   let description = [{

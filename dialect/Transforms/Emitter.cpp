@@ -58,6 +58,21 @@ Value Emitter::scratch(Type Element, int64_t Size) {
                            /*per_thread=*/true);
 }
 
+Value Emitter::paddedScratch(Type Element, int64_t Size, unsigned Lanes) {
+  Value Array = scratch(Element, Size + Lanes);
+  Array.getDefiningOp()->setAttr(PaddedAttr, getUnitAttr());
+  return Array;
+}
+
+Value Emitter::load(Value Array, Value Index, Value Guard) {
+  Type Element = cast<TensorType>(Array.getType()).getElementType();
+  return LoadOp::create(*this, Element, Array, Index, Guard);
+}
+
+void Emitter::store(Value Element, Value Array, Value Index, Value Guard) {
+  StoreOp::create(*this, Element, Array, Index, Guard);
+}
+
 Value Emitter::product(ValueRange Factors) {
   Value Product = i64(1);
   for (Value Factor : Factors)
@@ -128,6 +143,10 @@ Value Emitter::maskBits(Value Mask) {
   return vector::ExtractOp::create(*this, Packed, 0);
 }
 
+Value Emitter::countLanes(Value Mask) {
+  return LLVM::CtPopOp::create(*this, resize(maskBits(Mask), 64));
+}
+
 void Emitter::ifThen(Value Condition, function_ref<void()> Then) {
   auto If = scf::IfOp::create(*this, Condition, /*withElseRegion=*/false);
   InsertionGuard Guard(*this);
@@ -195,6 +214,15 @@ Values Emitter::inlineCopy(Block &Source, ValueRange Arguments) {
     clone(Op, Map);
   }
   return {};
+}
+
+void narrowLoop(Emitter &E, ParallelOp Loop, Value Done, Value Length) {
+  Loop->moveBefore(E.getInsertionBlock(), E.getInsertionPoint());
+  Loop.getCountMutable().assign(Length);
+  OpBuilder::InsertionGuard Guard(E);
+  E.setInsertionPointToStart(Loop.getBody());
+  auto Shifted = arith::AddIOp::create(E, Done, Loop.getIndex());
+  Loop.getIndex().replaceAllUsesExcept(Shifted, Shifted);
 }
 
 } // namespace opkiln

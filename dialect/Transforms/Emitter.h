@@ -12,6 +12,14 @@ using Values = llvm::SmallVector<mlir::Value>;
 /// `Element`, with the lanes of `Shape` if that is a vector.
 mlir::Type shapedLike(mlir::Type Shape, mlir::Type Element);
 
+/// Marks a scratch array whose neighbours need no mask at the end of a loop.
+constexpr llvm::StringLiteral PaddedAttr = "padded";
+
+inline bool isPadded(mlir::Value Tensor) {
+  auto Scratch = Tensor.getDefiningOp<ScratchOp>();
+  return Scratch && Scratch->hasAttr(PaddedAttr);
+}
+
 class Emitter : public mlir::ImplicitLocOpBuilder {
 public:
   using Value = mlir::Value;
@@ -45,6 +53,10 @@ public:
   Value slot(Operand Index);
   /// An array that only the thread that runs this code sees.
   Value scratch(mlir::Type Element, int64_t Size);
+  /// Likewise, with room after any element for the idle lanes of a vector.
+  Value paddedScratch(mlir::Type Element, int64_t Size, unsigned Lanes);
+  Value load(Value Array, Value Index, Value Guard = {});
+  void store(Value Element, Value Array, Value Index, Value Guard = {});
 
   Value add(Value A, Operand B) { return binary<mlir::arith::AddIOp>(A, B); }
   Value sub(Value A, Operand B) { return binary<mlir::arith::SubIOp>(A, B); }
@@ -95,6 +107,7 @@ public:
   Value keepApart(Value Shuffled);
   /// One bit for each lane of a mask.
   Value maskBits(Value Mask);
+  Value countLanes(Value Mask);
   Value any(Value Mask) { return ne(maskBits(Mask), 0); }
 
   using Body = llvm::function_ref<Values()>;
@@ -127,6 +140,10 @@ private:
     return createOrFold<OpT>(A, resolve(B, A.getType()));
   }
 };
+
+/// Moves a loop to where `E` is, to run `Length` of its iterations from `Done`.
+void narrowLoop(Emitter &E, ParallelOp Loop, mlir::Value Done,
+                mlir::Value Length);
 
 } // namespace opkiln
 

@@ -90,6 +90,8 @@ public:
 
   void shareInChunks() {
     int64_t Size = *Loop.getLanes() * VectorsInChunk * Widest;
+    if (!collect<scf::WhileOp>(Loop).empty())
+      Size = std::max(Size, CompactedIterations);
     Values Arrays = allocate(Size);
     Value Count = Loop.getCount();
     auto HasMore = [&](ValueRange Done) { return E.lt(Done[0], Count); };
@@ -101,7 +103,7 @@ public:
       Next.Length =
           E.min(E.min(E.sub(Count, Done), E.sub(E.i64(Size), Next.Skew)),
                 Elements.countNeighbours(E, Done));
-      narrowLoop(Done, Next.Length);
+      narrowLoop(E, Loop, Done, Next.Length);
       share(Next, Arrays,
             [&](DrawOp Draw, Value Array) { fillChunk(Array, Draw, Next); });
       return {E.add(Done, Next.Length)};
@@ -110,18 +112,11 @@ public:
 
 private:
   Values allocate(int64_t Size) {
-    return llvm::map_to_vector(
-        Shared, [&](DrawOp Draw) { return E.scratch(Draw.getType(), Size); });
-  }
-
-  /// Moves the loop here, to run `Length` of its iterations from `Done` on.
-  void narrowLoop(Value Done, Value Length) {
-    Loop->moveBefore(E.getInsertionBlock(), E.getInsertionPoint());
-    Loop.getCountMutable().assign(Length);
-    OpBuilder::InsertionGuard Guard(E);
-    E.setInsertionPointToStart(Loop.getBody());
-    auto Shifted = arith::AddIOp::create(E, Done, Loop.getIndex());
-    Loop.getIndex().replaceAllUsesExcept(Shifted, Shifted);
+    return llvm::map_to_vector(Shared, [&](DrawOp Draw) {
+      return Loop.getDense()
+                 ? E.scratch(Draw.getType(), Size)
+                 : E.paddedScratch(Draw.getType(), Size, *Loop.getLanes());
+    });
   }
 
   void share(const Chunk &Part, ValueRange Arrays,
@@ -134,13 +129,13 @@ private:
     for (PositionOp Position : collect<PositionOp>(Loop))
       replaceOp(Position, Element);
 
-    for (auto [Draw, Array] : llvm::zip_equal(Shared, Arrays)) {
-      E.setInsertionPoint(Loop);
+    // Read outside all branches, where the lanes are still neighbours.
+    Values Drawn = llvm::map_to_vector(
+        Arrays, [&](Value Array) { return E.load(Array, Place); });
+    E.setInsertionPoint(Loop);
+    for (auto [Draw, Array, Read] : llvm::zip_equal(Shared, Arrays, Drawn)) {
       E.ifThen(emitIsReachable(E, Draw, Loop), [&] { Fill(Draw, Array); });
-      E.setInsertionPoint(Draw);
-      replaceOp(
-          Draw,
-          LoadOp::create(E, Draw.getType(), Array, Place, Value()).getResult());
+      replaceOp(Draw, Read);
     }
   }
 

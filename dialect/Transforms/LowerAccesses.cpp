@@ -46,6 +46,8 @@ public:
     return {E.add(E.slot(OPKILN_SLOT_SHARD_ORIGIN), Offset)};
   }
 
+  Values lower(WholeSizeOp) { return {E.slot(OPKILN_SLOT_SHARD_WHOLE)}; }
+
   Values lower(RngStateOp) {
     auto ByValue = [&]() -> Values {
       return {E.slot(OPKILN_SLOT_SEED), E.slot(OPKILN_SLOT_OFFSET)};
@@ -142,8 +144,8 @@ struct LowerAccesses : impl::LowerAccessesBase<LowerAccesses> {
     getOperation().walk([&](Operation *Op) {
       llvm::TypeSwitch<Operation *>(Op)
           .Case<DataOp, DTypeOp, IsDenseOp, IsContiguousOp, PositionOp,
-                RngStateOp, LoadOp, StoreOp, LoadLanesOp, StoreLanesOp,
-                PrefetchOp>([&](auto Typed) {
+                WholeSizeOp, RngStateOp, LoadOp, StoreOp, LoadLanesOp,
+                StoreLanesOp, PrefetchOp>([&](auto Typed) {
             replaceOp(Op, AccessLowering(Op, Arrays, GPU).lower(Typed));
           });
     });

@@ -46,6 +46,10 @@ constexpr llvm::StringLiteral ApartAttr = "opkiln.apart";
 constexpr llvm::StringLiteral RowBatchAttr = "opkiln.row_batch";
 constexpr int64_t BatchRows = 256;
 
+/// The most iterations whose lanes are compacted together. More would fill the
+/// last vector of a queue better, but not stay in the first-level cache.
+constexpr int64_t CompactedIterations = 512;
+
 /// The function that `--lower-checks` adds.
 constexpr llvm::StringLiteral RecorderName = "record_failure";
 

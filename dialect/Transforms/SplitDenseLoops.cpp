@@ -20,8 +20,8 @@ constexpr int64_t LongestBody = 600;
 constexpr int64_t LongestScalarBody = 200;
 
 /// Whether the tensors that a loop steps through have plain layouts.
-Value emitAreDense(Emitter &E, ParallelOp Loop, bool Aligned) {
-  Uniformity Spreads(Loop);
+Value emitAreDense(Emitter &E, ParallelOp Loop, const Uniformity &Spreads,
+                   bool Aligned) {
   Value Dense = E.boolean(true);
   auto Require = [&](auto Access) {
     if (Access.getTensor().template getDefiningOp<ScratchOp>())
@@ -40,18 +40,25 @@ Value emitAreDense(Emitter &E, ParallelOp Loop, bool Aligned) {
   return Dense;
 }
 
-void addDenseLoop(Emitter &E, ParallelOp Loop, Value Count, unsigned Lanes) {
-  E.parallel(Count, Lanes, [&](Value Index) {
+void addDenseLoop(Emitter &E, ParallelOp Loop, Value Count) {
+  E.parallel(Count, *Loop.getLanes(), [&](Value Index) {
      E.inlineCopy(*Loop.getBody(), Index);
    }).setDense(true);
 }
 
 /// Whether some access of a kind has lanes that are no neighbours.
-template <typename AccessOp> bool scatters(ParallelOp Loop) {
-  Uniformity Spreads(Loop);
+template <typename AccessOp>
+bool scatters(ParallelOp Loop, const Uniformity &Spreads) {
   return llvm::any_of(collect<AccessOp>(Loop), [&](AccessOp Access) {
-    return !Spreads.areUniform(Access.getIndices()) &&
-           !Spreads.findContiguous(Access.getIndices());
+    ValueRange Indices = Access.getIndices();
+    return !Spreads.areUniform(Indices) && !Spreads.findContiguous(Indices) &&
+           !isQueuePlace(Indices);
+  });
+}
+
+template <typename AccessOp> bool needsMasks(ParallelOp Loop) {
+  return llvm::any_of(collect<AccessOp>(Loop), [](AccessOp Access) {
+    return !isPadded(Access.getTensor());
   });
 }
 
@@ -63,15 +70,19 @@ Values addScalarLoop(Emitter &E, ParallelOp Loop, Value Begin) {
 
 void splitForCPU(ParallelOp Loop) {
   int64_t Cost = estimateCost(*Loop.getBody());
-  if (Cost > LongestBody || scatters<StoreOp>(Loop))
+  if (Cost > LongestBody ||
+      !(needsMasks<LoadOp>(Loop) || needsMasks<StoreOp>(Loop)))
+    return;
+  Uniformity Spreads(Loop);
+  if (scatters<StoreOp>(Loop, Spreads))
     return;
   Emitter E(Loop);
   unsigned Lanes = *Loop.getLanes();
   Value Count = E.max(Loop.getCount(), 0);
-  Value Whole = E.select(emitAreDense(E, Loop, /*Aligned=*/false),
+  Value Whole = E.select(emitAreDense(E, Loop, Spreads, /*Aligned=*/false),
                          E.roundDown(Count, Lanes), 0);
-  addDenseLoop(E, Loop, Whole, Lanes);
-  if (Cost <= LongestScalarBody && scatters<LoadOp>(Loop))
+  addDenseLoop(E, Loop, Whole);
+  if (Cost <= LongestScalarBody && scatters<LoadOp>(Loop, Spreads))
     addScalarLoop(E, Loop, Whole);
   else
     E.parallel(E.sub(Count, Whole), Lanes, [&](Value Index) {
@@ -84,13 +95,14 @@ void splitForCPU(ParallelOp Loop) {
 void splitForGPU(ParallelOp Loop) {
   Emitter E(Loop);
   int64_t Lanes = *Loop.getLanes();
-  Value Dense = E.both(emitAreDense(E, Loop, /*Aligned=*/true),
+  Uniformity Spreads(Loop);
+  Value Dense = E.both(emitAreDense(E, Loop, Spreads, /*Aligned=*/true),
                        E.eq(Loop.getCount(), Lanes));
   if (std::optional<DrawElements> Elements = DrawElements::find(E, Loop))
     Dense = E.both(Dense, Elements->areAligned(E, Lanes));
 
   auto AllAtOnce = [&]() -> Values {
-    addDenseLoop(E, Loop, E.i64(Lanes), Lanes);
+    addDenseLoop(E, Loop, E.i64(Lanes));
     return {};
   };
   E.ifElse(Dense, AllAtOnce, [&] { return addScalarLoop(E, Loop, E.i64(0)); });

@@ -62,13 +62,12 @@ void stageRows(scf::ForOp Batch, unsigned Lanes) {
     for (Operation *Op : Work.Ops)
       E.clone(*Op, Copies);
     for (auto [Result, Array] : Arrays)
-      StoreOp::create(E, Copies.lookup(Result), Array, Row, Value());
+      E.store(Copies.lookup(Result), Array, Row);
   });
 
   E.setInsertionPointToStart(Batch.getBody());
   for (auto [Result, Array] : Arrays)
-    Result.replaceAllUsesWith(LoadOp::create(E, Result.getType(), Array,
-                                             Batch.getInductionVar(), Value()));
+    Result.replaceAllUsesWith(E.load(Array, Batch.getInductionVar()));
   for (Operation *Op : llvm::reverse(Work.Costly))
     Op->erase();
 }

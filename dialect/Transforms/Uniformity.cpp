@@ -56,6 +56,8 @@ void Uniformity::flow(ValueRange From, ValueRange To, bool Divergent) {
 }
 
 Spread Uniformity::transfer(Operation *Op) const {
+  if (isa<EnqueueOp>(Op))
+    return Spread::Varying;
   if (areUniform(Op->getOperands()))
     return Spread::Uniform;
   std::optional<unsigned> Stepping = findContiguous(Op->getOperands());
@@ -90,6 +92,10 @@ void Uniformity::visit(Operation *Op) {
     for (Value Result : Op->getResults())
       raise(Result, transfer(Op));
   }
+}
+
+bool isQueuePlace(ValueRange Indices) {
+  return Indices.size() == 1 && Indices[0].getDefiningOp<EnqueueOp>();
 }
 
 bool isDefinedOutside(Operation *Scope, Value V) {

@@ -35,6 +35,9 @@ private:
   bool Changed = false;
 };
 
+/// Whether an access packs or unpacks lanes.
+bool isQueuePlace(mlir::ValueRange Indices);
+
 bool isDefinedOutside(mlir::Operation *Scope, mlir::Value V);
 
 /// Whether a value is a sum of a loop's index and values from outside the loop.

@@ -16,6 +16,13 @@ namespace {
 /// A shorter branch is cheaper to run for no lane than to jump over.
 constexpr int64_t ShortBranch = 12;
 
+/// Adds to the length of a queue, and returns the length before.
+Value lengthen(Emitter &E, EnqueueOp Enqueue, Value Added) {
+  Value Before = E.load(Enqueue.getLength(), E.i64(0));
+  E.store(E.add(Before, Added), Enqueue.getLength(), E.i64(0));
+  return Before;
+}
+
 /// Rebuilds the body of one loop for a vector of iterations. A varying value
 /// becomes a vector, and any other the scalar of its first lane.
 ///
@@ -30,9 +37,9 @@ public:
     Value Count = Loop.getCount();
     E.forLoop(E.i64(0), Count, Lanes, {}, [&](Value First, ValueRange) {
       Built.map(Loop.getIndex(), First);
-      emitBlock(*Loop.getBody(),
-                Loop.getDense() ? Value()
-                                : E.firstLanes(E.sub(Count, First), Lanes));
+      if (!Loop.getDense())
+        InRange = E.firstLanes(E.sub(Count, First), Lanes);
+      emitBlock(*Loop.getBody(), InRange);
       return Values();
     });
     Loop.erase();
@@ -46,6 +53,10 @@ private:
     if (Spreads.of(V) == Spread::Consecutive)
       return E.ramp(scalar(V), Lanes);
     return E.splat(scalar(V), Lanes);
+  }
+
+  Value orAll(Value Mask) {
+    return Mask ? Mask : E.splat(E.boolean(true), Lanes);
   }
 
   Type typeOf(Value V) const {
@@ -75,7 +86,7 @@ private:
       E.setLoc(Op.getLoc());
       llvm::TypeSwitch<Operation *>(&Op)
           .Case<scf::IfOp, scf::WhileOp, LoadOp, StoreOp, StoreGroupOp,
-                CheckOp>([&](auto Typed) { emit(Typed, Mask); })
+                EnqueueOp, CheckOp>([&](auto Typed) { emit(Typed, Mask); })
           .Default([&](Operation *Other) { emitElementwise(Other); });
     }
   }
@@ -156,7 +167,7 @@ private:
     Values Extras;
     if (Diverges) {
       Extras = zerosFor(While.getResults());
-      Extras.push_back(Mask ? Mask : E.splat(E.boolean(true), Lanes));
+      Extras.push_back(orAll(Mask));
     }
     size_t NumExtras = Extras.size();
     Values Inits = passTo(While.getInits(), While.getBeforeArguments());
@@ -218,6 +229,8 @@ private:
     Values Indices = llvm::map_to_vector(Op.getIndices(), [&](Value Index) {
       return Along || Spreads.isUniform(Index) ? scalar(Index) : vector(Index);
     });
+    if (Along && Mask == InRange && isPadded(Op.getTensor()))
+      Mask = nullptr;
     bool Aligned = GPU && Loop.getDense() && Along &&
                    startsAtMultiple(Op.getIndices()[*Along], Lanes);
     return LanesOp::create(E, Leading, Op.getTensor(), Indices, Mask,
@@ -232,6 +245,9 @@ private:
       return;
     }
     auto Access = [&](Value Active) -> Values {
+      if (isQueuePlace(Load.getIndices()))
+        return {UnpackOp::create(E, typeOf(Result), Load.getTensor(),
+                                 scalar(Load.getIndices()[0]), orAll(Active))};
       return {emitLanes<LoadLanesOp>(Load, typeOf(Result), Active)};
     };
     Built.map(Result, guarded(Load.getGuard(), Mask, Result, Access)[0]);
@@ -239,9 +255,20 @@ private:
 
   void emit(StoreOp Store, Value Mask) {
     guarded(Store.getGuard(), Mask, {}, [&](Value Active) {
-      emitLanes<StoreLanesOp>(Store, vector(Store.getValue()), Active);
+      Value Elements = vector(Store.getValue());
+      if (isQueuePlace(Store.getIndices()))
+        PackOp::create(E, Elements, Store.getTensor(),
+                       scalar(Store.getIndices()[0]), orAll(Active));
+      else
+        emitLanes<StoreLanesOp>(Store, Elements, Active);
       return Values();
     });
+  }
+
+  /// A place stays the scalar of the first lane that takes one.
+  void emit(EnqueueOp Enqueue, Value Mask) {
+    Value Takers = E.both(Mask, vector(Enqueue.getCondition()));
+    Built.map(Enqueue.getPlace(), lengthen(E, Enqueue, E.countLanes(Takers)));
   }
 
   Value interleave(ValueRange Parts) {
@@ -306,6 +333,8 @@ private:
   Uniformity Spreads;
   unsigned Lanes;
   bool GPU;
+  /// The mask of the lanes before the loop's end.
+  Value InRange;
   IRMapping Built;
   LogicalResult Status = success();
 };
@@ -315,8 +344,8 @@ void splitGroup(StoreGroupOp Store) {
   Emitter E(Store);
   auto Width = static_cast<int64_t>(Store.getValues().size());
   for (int64_t Place = 0; Place < Width; ++Place)
-    StoreOp::create(E, Store.getValues()[Place], Store.getScratch(),
-                    E.add(E.mul(Store.getGroup(), Width), Place), Value());
+    E.store(Store.getValues()[Place], Store.getScratch(),
+            E.add(E.mul(Store.getGroup(), Width), Place));
   Store.erase();
 }
 
@@ -328,6 +357,11 @@ struct Vectorize : impl::VectorizeBase<Vectorize> {
       if (Loop.getLanes() && failed(LoopVectorizer(Loop, GPU).run()))
         return signalPassFailure();
     llvm::for_each(collect<StoreGroupOp>(getOperation()), splitGroup);
+    for (EnqueueOp Enqueue : collect<EnqueueOp>(getOperation())) {
+      Emitter E(Enqueue);
+      replaceOp(Enqueue,
+                lengthen(E, Enqueue, E.resize(Enqueue.getCondition(), 64)));
+    }
   }
 };
 

@@ -10,9 +10,21 @@ namespace {
 
 /// Truncates and saturates, as the spec language does; NaN gives 0.
 Value emitFloatToInteger(Emitter &E, Value Number, Type To, bool IsUnsigned) {
-  StringAttr Name =
-      E.getStringAttr(IsUnsigned ? "llvm.fptoui.sat" : "llvm.fptosi.sat");
-  return LLVM::CallIntrinsicOp::create(E, To, Name, Number).getResult(0);
+  // LLVM's saturating conversions go lane by lane on x86.
+  unsigned Bits = getElementTypeOrSelf(To).getIntOrFloatBitWidth();
+  auto Largest = static_cast<int64_t>(llvm::maxUIntN(Bits - !IsUnsigned));
+  int64_t Least = IsUnsigned ? 0 : -Largest - 1;
+  auto Is = [&](arith::CmpFPredicate Predicate, double Bound) {
+    return arith::CmpFOp::create(E, Predicate, Number,
+                                 E.real(Number.getType(), Bound));
+  };
+  using enum arith::CmpFPredicate;
+  Value Whole = IsUnsigned ? Value(arith::FPToUIOp::create(E, To, Number))
+                           : Value(arith::FPToSIOp::create(E, To, Number));
+  Whole = E.select(Is(OGE, static_cast<double>(Least)), Whole, Least);
+  Whole = E.select(Is(OLT, std::ldexp(1, static_cast<int>(Bits - !IsUnsigned))),
+                   Whole, Largest);
+  return E.select(Is(ORD, 0), Whole, 0);
 }
 
 Value emitConversion(Emitter &E, Value From, Type ToElement, bool IsUnsigned) {

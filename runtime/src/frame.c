@@ -209,6 +209,7 @@ static opkiln_status place_shard(opkiln_frame *frame,
   }
   uint64_t *slots = frame->slots;
   slots[OPKILN_SLOT_SHARD_ORIGIN] = (uint64_t)origin;
+  slots[OPKILN_SLOT_SHARD_WHOLE] = (uint64_t)stride;
   OPKILN_TRY(write_axes(frame, &slots[OPKILN_SLOT_SHARD_STRIDE], output->sizes,
                         strides, shard->rank));
 

@@ -5,7 +5,7 @@
 // CHECK: llvm.mlir.global internal @[[PART:.*]]() {addr_space = 3 : i32{{.*}} : !llvm.array<64 x i64>
 // CHECK: gpu.func @op_kernel0(%{{.*}}: !llvm.ptr) kernel
 // CHECK-SAME: known_block_size = array<i32: 256, 1, 1>
-// CHECK-SAME: opkiln.frame_slots = 67
+// CHECK-SAME: opkiln.frame_slots = 68
 // CHECK: gpu.block_id x
 // CHECK: llvm.mlir.addressof @[[PART]]
 // CHECK-NOT: scf.for

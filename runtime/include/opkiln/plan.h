@@ -39,6 +39,8 @@ enum {
   OPKILN_SLOT_SHARD_STRIDE,
   OPKILN_SLOT_SHARD_NEST,
   OPKILN_SLOT_SHARD_RUN,
+  /* The number of elements of the whole, or 0 without a shard. */
+  OPKILN_SLOT_SHARD_WHOLE,
   OPKILN_SLOT_WORKSPACE,
   /* Written by `prepare`, which reads no tensor and no workspace address. */
   OPKILN_SLOT_WORKSPACE_SIZE,

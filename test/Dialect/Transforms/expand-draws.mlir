@@ -1,7 +1,7 @@
 // RUN: opkiln-opt %s --expand-draws --canonicalize | FileCheck %s --implicit-check-not=opkiln.draw
 
 // CHECK-LABEL: @neighbours_share_one_block
-// CHECK: %[[DRAWN:.*]] = opkiln.scratch 256 {per_thread} : <i32, 1>
+// CHECK: %[[DRAWN:.*]] = opkiln.scratch 264 {padded, per_thread} : <i32, 1>
 // CHECK: scf.while
 // CHECK: opkiln.position
 // CHECK: opkiln.parallel %{{.*}} attributes {dense, lanes = 32 : i32}
@@ -13,7 +13,8 @@
 // CHECK: opkiln.parallel %{{.*}} attributes {lanes = 8 : i32}
 // CHECK-NOT: opkiln.{{philox|position}}
 // CHECK: %[[VALUE:.*]] = opkiln.load %[[DRAWN]]
-// CHECK-NEXT: opkiln.store %[[VALUE]]
+// CHECK-NOT: opkiln.{{philox|position}}
+// CHECK: opkiln.store %[[VALUE]]
 opkiln.operator @neighbours_share_one_block {
 ^bb0(%n: i64, %out: !opkiln.tensor<i32, 1>):
   %first = arith.constant 0 : i32
