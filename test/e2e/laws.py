@@ -54,8 +54,31 @@ class TruncatedNormal:
         return self.mass((x - self.low) / self.scale) / self.mass(self.length)
 
 
+class WideCount:
+    """Edgeworth's series from SciPy's moments, for a law so wide that its own sums give up.
+
+    Its relative error is about z^8 / (100 variance) at z standard deviations.
+    """
+
+    def __init__(self, law):
+        self.pmf, self.support = law.pmf, law.support
+        self.mean, self.variance, self.skew = law.stats("mvs")
+
+    def cdf(self, k):
+        z = (k - self.mean + 0.5) / np.sqrt(self.variance)
+        return stats.norm.cdf(z) - stats.norm.pdf(z) * (z * z - 1) * self.skew / 6
+
+
+def counts_of(family):
+    def oracle(*params):
+        law = family(*params)
+        return WideCount(law) if np.all(law.var() > 1e7) else law
+
+    return oracle
+
+
 def generalized_negative_binomial(mu, alpha):
-    if np.all(alpha == 0):
+    if np.all(alpha * mu < 1e-9):
         return stats.poisson(mu)
     return stats.nbinom(1 / alpha, 1 / (1 + mu * alpha))
 
@@ -72,6 +95,8 @@ class Law:
     # For each parameter, a range that crosses the switches: see `spread`.
     ranges: list = field(default_factory=list)
     counts: bool = False
+    # The first parameter is a whole number.
+    trials: bool = False
 
     def regimes(self, dtype):
         wide = self.wide if dtype in (*WIDE, "int32", "int64") else []
@@ -84,12 +109,13 @@ class Law:
     def spread(self, count):
         """Parameters for each element: log-uniform in a positive range, and else uniform."""
         rng = np.random.default_rng(0)
-        return [
+        first, *others = [
             np.exp(rng.uniform(*np.log([low, high]), count))
             if low > 0
             else rng.uniform(low, high, count)
             for low, high in self.ranges
         ]
+        return [np.floor(first) if self.trials else first, *others]
 
 
 def located(family):
@@ -160,6 +186,45 @@ LAWS = {
     ),
     "bernoulli": Law(
         ("p",), stats.bernoulli, [(0.3,), (0.5,), (1e-4,), (0.999,)], ranges=[(0, 1)], counts=True
+    ),
+    # Rejection takes over from inversion at a mean of 10. For scalars a table replaces both, up
+    # to a variance of about 21,000.
+    "poisson": Law(
+        ("lam",),
+        counts_of(stats.poisson),
+        [(4,), (100,)],
+        [(lam,) for lam in (1e-4, 9.999, 10, 20, 1000, 20_000, 22_000, 1e6)],
+        [(1e10,), (1e15,)],
+        [(0.01, 1e5)],
+        counts=True,
+    ),
+    "binomial": Law(
+        ("n", "p"),
+        counts_of(stats.binom),
+        [(20, 0.5), (700, 0.1)],
+        [(1, 0.3), (19, 0.5), (100, 0.901), (100, 0.899), (41, 0.51), (8e4, 0.5), (9e4, 0.5)],
+        [(1e15, 9e-15), (1e15, 2e-14), (1e15, 0.3), (1e12, 1 - 2**-35)],
+        [(1, 1e5), (0, 1)],
+        counts=True,
+        trials=True,
+    ),
+    # These mix Poisson laws by a gamma law, and so have the switches of both.
+    "negative_binomial": Law(
+        ("k", "p"),
+        stats.nbinom,
+        [(5, 0.3), (0.5, 0.5)],
+        [(1e-3, 0.01), (1, 0.02), (1, 0.01), (65536, 0.999), (65537, 0.5)],
+        [(1, 1e-13)],
+        [(0.1, 1e3), (0.01, 1)],
+        counts=True,
+    ),
+    "generalized_negative_binomial": Law(
+        ("mu", "alpha"),
+        generalized_negative_binomial,
+        [(4, 0.5), (30, 0)],
+        [(9, 1e-30), (2, 40), (1000, 1e-3), (1e4, 1)],
+        ranges=[(0.1, 1e3), (1e-3, 10)],
+        counts=True,
     ),
 }
 

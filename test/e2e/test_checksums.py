@@ -26,7 +26,7 @@ def every_regime(run, form, law, dtype, **arguments):
     calls = [(values, 263) for values in regimes]
     if dtype == "float32":
         # A large call may choose another method.
-        calls += [(values, 40_961) for values in LAWS[law].any_dtype[:1]]
+        calls += [(values, 40_961) for values in LAWS[law].any_dtype[: 1 + LAWS[law].counts]]
     parts = [call_form(run, form, law, *(v, dtype, n), **STATE, **arguments) for v, n in calls]
     return np.concatenate(parts)
 
@@ -54,10 +54,11 @@ def test_checksum_with_tensors(backend, golden, law, dtype, strided):
 
 @pytest.mark.parametrize(("law", "dtype"), EVERY_DTYPE)
 def test_each_element_has_the_bits_of_its_own_parameters(fastest, law, dtype):
-    inputs, kinds = mixed_inputs(law, dtype, 263)
+    # Too few for a table, which gives other bits.
+    inputs, kinds = mixed_inputs(law, dtype, 251)
     mixed = fastest(f"sample_{law}", *inputs, dtype=dtype, **STATE)
     for kind, values in enumerate(LAWS[law].regimes(dtype)):
-        alone = call_form(fastest, "random", law, values, dtype, 263, **STATE)
+        alone = call_form(fastest, "random", law, values, dtype, 251, **STATE)
         assert_same_bits(mixed[kinds == kind], alone[kinds == kind], str(values))
 
 

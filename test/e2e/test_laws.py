@@ -56,10 +56,12 @@ def test_every_form_and_dtype(fastest, seed, law, dtype, form):
         assert fit(samples, LAWS[law].oracle(*values)) > ALARM, values
 
 
-@pytest.mark.parametrize(("draws", "count"), [(1, 2 * FEWER), (5, FEWER // 2)])
+@pytest.mark.parametrize("draws", [1, 5])
 @pytest.mark.parametrize(("law", "dtype"), MAIN_DTYPES)
-def test_regimes_mixed_in_one_vector(fastest, seed, law, dtype, draws, count):
+def test_regimes_mixed_in_one_vector(fastest, seed, law, dtype, draws):
     regimes = LAWS[law].regimes(dtype)
+    # With scalars, a large call draws counts from a table. Their other methods are tested here.
+    count = FEWER // 2 if draws > 1 else COUNT if LAWS[law].counts else FEWER
     rows = FEWER // 2 // draws
     kinds = np.random.default_rng(seed).integers(len(regimes), size=rows)
     inputs = np.array(regimes, np.float64).T[:, kinds].copy()
@@ -95,6 +97,9 @@ SLIGHTLY_WRONG = [
     ("weibull", (1.515,), (1.5,)),
     ("truncated_normal", (0, 1, -2, 1.999), (0, 1, -2, 2)),
     ("bernoulli", (0.303,), (0.3,)),
+    ("poisson", (4.04,), (4,)),
+    ("binomial", (20, 0.505), (20, 0.5)),
+    ("negative_binomial", (5.05, 0.3), (5, 0.3)),
 ]
 
 
@@ -152,6 +157,22 @@ def test_randint_law(everywhere, low, high, dtype):
         groupings = [(steps // -(-count // 48), 48), (steps % 48, 48)]
     for groups, bins in groupings:
         assert fit_counts(np.bincount(groups.astype(int), minlength=bins)) > ALARM
+
+
+@pytest.mark.parametrize(
+    ("law", "values"),
+    [
+        ("poisson", (1e10,)),
+        ("poisson", (1e15,)),
+        ("poisson", (4e15,)),
+        ("binomial", (4e15, 0.5)),
+        ("negative_binomial", (1, 1e-13)),
+    ],
+    ids=label,
+)
+def test_wide_counts_are_even_in_their_last_digits(fastest, seed, law, values):
+    samples = call_form(fastest, "random", law, values, "int64", FEWER, seed=seed)
+    assert fit_counts(np.bincount(samples % 960, minlength=960)) > ALARM
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
