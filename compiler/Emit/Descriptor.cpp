@@ -78,6 +78,32 @@ Constant *addDimensions(ConstantPool &Pool, ArrayRef<Dimension> Dimensions) {
   return Pool.add(Rows);
 }
 
+Constant *addArguments(ConstantPool &Pool,
+                       ArrayRef<Gradient::Argument> Arguments) {
+  Table<opkiln_gradient_argument> Rows(Arguments.size());
+  for (auto [Index, Argument] : enumerate(Arguments)) {
+    opkiln_gradient_argument &Row = Rows[Index];
+    Rows.point(Row.name, Pool.addString(Argument.Name));
+    Row.source = Argument.Source;
+    Row.index = Argument.Index;
+    setDefault(Row.constant, {.Default = Argument.Constant});
+  }
+  return Pool.add(Rows);
+}
+
+Constant *addGradients(ConstantPool &Pool, ArrayRef<Gradient> Gradients) {
+  Table<opkiln_gradient> Rows(Gradients.size());
+  for (auto [Index, G] : enumerate(Gradients)) {
+    opkiln_gradient &Row = Rows[Index];
+    Row.input = G.Input;
+    Rows.point(Row.callee, Pool.addString(G.Callee));
+    Row.output = G.Output;
+    Row.num_arguments = G.Arguments.size();
+    Rows.point(Row.arguments, addArguments(Pool, G.Arguments));
+  }
+  return Pool.add(Rows);
+}
+
 Constant *addChecks(ConstantPool &Pool, ArrayRef<Check> Checks) {
   Table<opkiln_check> Rows(Checks.size());
   for (auto [Index, C] : enumerate(Checks)) {
@@ -156,7 +182,9 @@ Constant *addImplementation(ConstantPool &Pool, const Spec &Operator,
   Row.point(Row->checks, addChecks(Pool, Operator.Checks));
   Row->shardable = Operator.Shardable;
   Row.point(Row->loaded_images, Pool.addWord());
-  if (any_of(Operator.Tensors, std::mem_fn(&TensorDecl::isOptional)))
+  if (any_of(Operator.Tensors, [](const TensorDecl &Tensor) {
+        return Tensor.isOptional() || Tensor.isOnRequest();
+      }))
     Row.point(Row->variant_absences, Pool.addArray(Operator.VariantAbsences));
   return Pool.add(Row);
 }
@@ -182,6 +210,8 @@ void addDescriptor(Module &Host, const Spec &Operator, const Names &Naming,
   Row->num_dimensions = Operator.Dimensions.size();
   Row.point(Row->dimensions, addDimensions(Pool, Operator.Dimensions));
   Row->draw_sites = Operator.DrawSites;
+  Row->num_gradients = Operator.Gradients.size();
+  Row.point(Row->gradients, addGradients(Pool, Operator.Gradients));
   Row.point(Row->call, Pool.declareFunction("opkiln_run_call"));
   Row.point(Row->infer, Pool.declareFunction("opkiln_run_infer"));
   Row.point(Row->workspace_size,

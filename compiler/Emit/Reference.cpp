@@ -43,7 +43,12 @@ std::vector<Section> getSections(const Spec &Operator) {
   for (const Check *C : getNamedChecks(Operator))
     Constraints.Rows.push_back({C->Name, C->Rule});
 
-  std::vector<Section> All = {Inputs, Outputs, Params, Types, Constraints};
+  Section Gradients{{"Gradient of", "Call"}, 2};
+  for (const Gradient &G : Operator.Gradients)
+    Gradients.Rows.push_back({Operator.Tensors[G.Input].Name, G.Text});
+
+  std::vector<Section> All = {Inputs, Outputs,     Params,
+                              Types,  Constraints, Gradients};
   erase_if(All, [](const Section &L) { return L.Rows.empty(); });
   return All;
 }

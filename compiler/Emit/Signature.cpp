@@ -28,6 +28,8 @@ std::string formatRole(const Spec &Operator, const TensorDecl &Tensor) {
     if (&Operator.Tensors[Tensor.Partner] == &Tensor)
       return ", optional";
     return ", given with " + Operator.Tensors[Tensor.Partner].Name;
+  case OPKILN_TENSOR_ON_REQUEST:
+    return ", if " + Operator.Params[Tensor.Partner].Name;
   case OPKILN_TENSOR_OR_COUNT:
     return ", or the count " + Operator.Dimensions[Tensor.Partner].Name;
   case OPKILN_TENSOR_ACCUMULATED:

@@ -203,6 +203,9 @@ void Builder::store(const Access &Element, const Item &Given) {
   Tensor &Array = *Element.Array;
   if (Array.Is == Tensor::Kind::Input)
     fail("the input '" + Array.Name + "' cannot be written");
+  if (Array.IsAbsent)
+    fail("'" + Array.Name + "' is optional, so write it under 'if given(" +
+         Array.Name + ")'");
   Value Stored =
       coerce(Given, Array.Element, "the value for '" + Array.Name + "'");
   StoreOp::create(Ops, Ops.loc(), Stored, Array.IR, Element.Indices,

@@ -9,16 +9,22 @@ using llvm::SaveAndRestore;
 namespace opkiln::spec {
 
 void Builder::OperatorCall::bindOutputs(ArrayRef<Tensor *> Outputs) {
-  size_t Count = Tensors.size() - Callee.NumInputs;
+  auto Free =
+      llvm::filter_to_vector(llvm::seq(Tensors.size()),
+                             [&](size_t Number) { return !Tensors[Number]; });
+  size_t Count = Free.size();
   if (Outputs.size() != Count)
     return fail("there must be " + countOf(Count, "tensor") +
                 " on the left, not " + Twine(Outputs.size()));
-  for (auto [Number, Array] : llvm::enumerate(Outputs)) {
+  for (auto [Number, Array] : llvm::zip_equal(Free, Outputs)) {
     if (Array->Is == Tensor::Kind::Input)
       fail("the input '" + Array->Name + "' cannot be written");
     if (llvm::is_contained(Tensors, Array))
       fail("'" + Array->Name + "' is written, so it can appear only once");
-    Tensors[Callee.NumInputs + Number] = Array;
+    if (Array->IsAbsent)
+      fail("'" + Array->Name + "' is optional, so write it under 'if given(" +
+           Array->Name + ")'");
+    Tensors[Number] = Array;
   }
 }
 
@@ -159,6 +165,19 @@ void Builder::OperatorCall::bindArguments(const Arguments &Given) {
       SaveAndRestore Place(Ops.Place, Found->second.second);
       Bound = takeParam(Declared, Found->second.first);
     }
+  for (auto [Number, Output] : llvm::enumerate(Callee.Tensors)) {
+    if (!Output.isOnRequest())
+      continue;
+    std::string Role = "'" + Callee.Params[Output.Partner].Name + "'";
+    Value Wanted =
+        Caller.coerce(*Params[Output.Partner], ScalarType::Bool, Role);
+    if (isTrue(Wanted))
+      continue;
+    if (!isFalse(Wanted))
+      fail(Role + " must be known at compile time");
+    addStandIn(Number, ScalarType::Int64).IsAbsent = true;
+    Absent |= uint64_t{1} << Number;
+  }
 }
 
 void Builder::OperatorCall::checkAccumulation() {

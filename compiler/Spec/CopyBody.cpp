@@ -172,16 +172,18 @@ void Builder::OperatorCall::copy(MapOp Op) {
   IsOverFirstOutput =
       getValues(Extents) ==
       getValues(Caller.Tensors[Caller.Result.NumInputs].Extents);
-  Caller.buildMap(Extents, {Tensors.back()}, [&](ValueRange Indices) {
-    for (auto [Index, Extent] : llvm::zip(Op.getIndices(), Op.getExtents())) {
-      Run Own = getRun(Extent);
-      Splices[Index] = {Extent, Indices.take_front(Own.size())};
-      Copies.map(Index, flatten(Own, Indices));
-      Indices = Indices.drop_front(Own.size());
-    }
-    Copies.map(Op.getFlatIndex(), Caller.Here.Element);
-    copyBlock(*Op.getBody());
-  });
+  Caller.buildMap(Extents, {Tensors[Callee.NumInputs]},
+                  [&](ValueRange Indices) {
+                    for (auto [Index, Extent] :
+                         llvm::zip(Op.getIndices(), Op.getExtents())) {
+                      Run Own = getRun(Extent);
+                      Splices[Index] = {Extent, Indices.take_front(Own.size())};
+                      Copies.map(Index, flatten(Own, Indices));
+                      Indices = Indices.drop_front(Own.size());
+                    }
+                    Copies.map(Op.getFlatIndex(), Caller.Here.Element);
+                    copyBlock(*Op.getBody());
+                  });
 }
 
 void Builder::OperatorCall::copy(LoadOp Op) {

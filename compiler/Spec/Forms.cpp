@@ -37,7 +37,9 @@ std::optional<bool> isFloatParam(const Json &Param) {
 class FormWriter {
 public:
   FormWriter(const Json &Base, const Json &Options, JsonReader &Reader)
-      : Base(Base), Options(Options), Reader(Reader), Result{"", Base} {}
+      : Base(Base), Options(Options), Reader(Reader), Result{"", Base} {
+    eraseMember(Result.Root, "gradient");
+  }
 
   Form write() {
     if (!readBase())

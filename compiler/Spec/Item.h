@@ -42,7 +42,7 @@ struct Tensor {
   TypeValue Type = TypeValue::of(Element);
   /// As in opkiln_tensor.
   opkiln_tensor_role Role = OPKILN_TENSOR_PLAIN;
-  /// An optional input that this variant lacks.
+  /// An optional tensor that this variant lacks.
   bool IsAbsent = false;
 };
 

@@ -105,6 +105,10 @@ void Builder::declareArguments() {
     if (Declared.Kind == OPKILN_PARAM_BOOL)
       Given = {ScalarType::Bool, Ops.convert(Given, ScalarType::Bool),
                Given.From};
+    // The variant knows whether an output was asked for.
+    for (auto [Number, Output] : llvm::enumerate(Result.Tensors))
+      if (Output.isOnRequest() && std::cmp_equal(Output.Partner, Index))
+        Given.IR = Ops.flag(!isAbsent(Absent, Number));
     if (Declared.Kind == OPKILN_PARAM_ENUM)
       bind(Declared.Name, EnumValue{Given.From.Index, Given.IR});
     else if (Declared.Kind <= OPKILN_PARAM_BOOL)
@@ -168,7 +172,7 @@ void Builder::buildOperator() {
   placeRemainingRequires();
 
   for (auto [Array, Place] : llvm::zip(Tensors, Code.TensorPlaces))
-    if (!Array.IsWritten)
+    if (!Array.IsWritten && !Array.IsAbsent)
       Diag.error(Place, "no statement writes the output '" + Array.Name + "'");
   Result.DrawSites = std::max(Result.DrawSites, DrawSites);
   if (!Diag.failed())

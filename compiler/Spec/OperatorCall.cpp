@@ -191,7 +191,7 @@ void Builder::OperatorCall::declareResults() {
 Items Builder::OperatorCall::build(const Arguments &Given,
                                    ArrayRef<Tensor *> Outputs) {
   bindArguments(Given);
-  if (!Outputs.empty())
+  if (!Outputs.empty() && !Diag.failed())
     bindOutputs(Outputs);
   for (auto Step : {&OperatorCall::bindTypes, &OperatorCall::pickVariant,
                     &OperatorCall::bindDimensions, &OperatorCall::checkSums,
@@ -204,7 +204,8 @@ Items Builder::OperatorCall::build(const Arguments &Given,
   Items Results;
   for (Tensor *Output : ArrayRef(Tensors).drop_front(Callee.NumInputs)) {
     Output->IsWritten = true;
-    Results.push_back(Output);
+    if (!Output->IsAbsent)
+      Results.push_back(Output);
   }
   return Results;
 }

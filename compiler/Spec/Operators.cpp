@@ -22,19 +22,37 @@ std::vector<std::string> OperatorLoader::list(StringRef Caller) const {
   return listStems(getDirs(Caller), Extension);
 }
 
+std::optional<std::pair<std::string, std::string>>
+OperatorLoader::locate(const std::string &Name, StringRef Caller) const {
+  if (auto Path = findFile(getDirs(Caller), Name + Extension))
+    return std::pair(*Path, "");
+  if (auto Path = findFile(getDirs(Caller), getBaseName(Name) + Extension))
+    return std::pair(*Path, Name);
+  return std::nullopt;
+}
+
+std::optional<Spec> OperatorLoader::findSignature(const Identifier &Name,
+                                                  StringRef Caller,
+                                                  Diagnostics &Diag) const {
+  auto Found = locate(Name.Text, Caller);
+  if (!Found)
+    return std::nullopt;
+  Expected<Spec> Signature = loadSignature(Found->first, Found->second);
+  if (Signature)
+    return std::move(*Signature);
+  Diag.errorInCallee(Name.Place, toString(Signature.takeError()));
+  return std::nullopt;
+}
+
 const Spec *OperatorLoader::find(const Identifier &Name, StringRef Caller,
                                  Diagnostics &Diag) {
-  std::optional<std::string> Path =
-      findFile(getDirs(Caller), Name.Text + Extension);
-  bool IsForm = !Path;
-  if (IsForm)
-    Path = findFile(getDirs(Caller), getBaseName(Name.Text) + Extension);
-  if (!Path)
+  auto Found = locate(Name.Text, Caller);
+  if (!Found)
     return nullptr;
-  std::string Only = IsForm ? Name.Text : "";
+  const auto &[Path, Only] = *Found;
   sys::fs::UniqueID File{};
-  if (std::error_code Problem = sys::fs::getUniqueID(*Path, File))
-    Diag.error(Name.Place, "cannot read '" + *Path + "': " + Problem.message());
+  if (std::error_code Problem = sys::fs::getUniqueID(Path, File))
+    Diag.error(Name.Place, "cannot read '" + Path + "': " + Problem.message());
   if (Chain.size() >= MaxCallDepth)
     Diag.error(Name.Place, "calls of operators are nested more than " +
                                Twine(MaxCallDepth) + " levels deep");
@@ -45,7 +63,7 @@ const Spec *OperatorLoader::find(const Identifier &Name, StringRef Caller,
   std::optional<Spec> &Callee = Entry->second;
   if (IsNew) {
     Chain.push_back(Name.Text);
-    if (auto Specs = load(Context, *Path, ImportDirs, *this, Only))
+    if (auto Specs = load(Context, Path, ImportDirs, *this, Only))
       Callee = std::move(Specs->front());
     else
       Diag.errorInCallee(Name.Place, toString(Specs.takeError()));

@@ -19,11 +19,19 @@ public:
   /// is none, and after an error.
   const Spec *find(const Identifier &Name, StringRef Caller, Diagnostics &Diag);
 
+  /// As `find`, but only the signature, and its file as the one of `Files`. So
+  /// it costs little, and two operators may name each other.
+  std::optional<Spec> findSignature(const Identifier &Name, StringRef Caller,
+                                    Diagnostics &Diag) const;
+
   /// The names that `Caller` could call, for suggestions.
   std::vector<std::string> list(StringRef Caller) const;
 
 private:
   std::vector<std::string> getDirs(StringRef Caller) const;
+  /// The file, and the name again if it is that of one of the file's forms.
+  std::optional<std::pair<std::string, std::string>>
+  locate(const std::string &Name, StringRef Caller) const;
 
   mlir::MLIRContext &Context;
   ArrayRef<std::string> ImportDirs;
@@ -39,6 +47,9 @@ llvm::Expected<std::vector<Spec>> load(mlir::MLIRContext &Context,
                                        ArrayRef<std::string> ImportDirs,
                                        OperatorLoader &Operators,
                                        StringRef Only);
+
+/// Reads no more of an operator than its name and its signature.
+llvm::Expected<Spec> loadSignature(StringRef Path, StringRef Only);
 
 } // namespace opkiln::spec
 

@@ -31,16 +31,23 @@ void SignatureReader::readOptional(const Json &Value, int32_t Number) {
   }
   Input.Role = OPKILN_TENSOR_OPTIONAL;
   Input.Partner = Partner;
-  if (Number >= 64)
-    return Diag.error(Value.KeyPlace,
-                      "only the first 64 inputs can be optional");
-  if (listAbsences().size() > MaxVariants)
-    Diag.error(Value.KeyPlace, "the optional inputs make more than " +
-                                   Twine(MaxVariants) + " variants");
-  for (const Param &Axis : Result.Params)
-    if (Axis.Tensor == Number)
-      Diag.error(Value.KeyPlace, "'" + Input.Name + "' is optional, so '" +
-                                     Axis.Name + "' cannot count its axes");
+}
+
+void SignatureReader::readRequest(const Json &Value, int32_t Number) {
+  TensorDecl &Output = Result.Tensors[Number];
+  if (Value.Is != Json::Kind::String)
+    return Diag.error(Value.Place, "an optional output names the bool "
+                                   "parameter that asks for it");
+  int32_t Partner = resolve(getName(Value), Result.Params, "parameter");
+  if (Partner < 0)
+    return;
+  if (const Param &Flag = Result.Params[Partner];
+      Flag.Kind != OPKILN_PARAM_BOOL || Flag.keepsAxis())
+    Diag.error(Value.Place, "'" + Flag.Name + "' must be a plain bool");
+  if (std::cmp_equal(Number, Result.NumInputs))
+    Diag.error(Value.KeyPlace, "the first output cannot be optional");
+  Output.Role = OPKILN_TENSOR_ON_REQUEST;
+  Output.Partner = Partner;
 }
 
 void SignatureReader::readCount(const Json &Value, TensorDecl &Input) {
@@ -100,10 +107,10 @@ void SignatureReader::readRole(const Json &Member, int32_t Number) {
   bool IsInput = std::cmp_less(Number, Result.NumInputs);
   const Json *Earlier = nullptr;
   for (const Json &Value : Member.Children) {
-    bool IsForInputs = Value.Key == "optional" || Value.Key == "or_count";
-    if (!IsForInputs && Value.Key != "accumulate" && Value.Key != "in_place")
+    if (!is_contained({"optional", "or_count", "accumulate", "in_place"},
+                      Value.Key))
       continue;
-    if (IsForInputs != IsInput)
+    if (Value.Key != "optional" && IsInput != (Value.Key == "or_count"))
       return Diag.error(Value.KeyPlace, "\"" + Value.Key + "\" is for " +
                                             (IsInput ? "outputs" : "inputs"));
     if (Earlier)
@@ -111,8 +118,10 @@ void SignatureReader::readRole(const Json &Member, int32_t Number) {
                                             Earlier->Key + "\" and \"" +
                                             Value.Key + "\"");
     Earlier = &Value;
-    if (Value.Key == "optional")
+    if (Value.Key == "optional" && IsInput)
       readOptional(Value, Number);
+    else if (Value.Key == "optional")
+      readRequest(Value, Number);
     else if (Value.Key == "or_count")
       readCount(Value, Tensor);
     else if (Value.Key == "accumulate")
@@ -120,17 +129,30 @@ void SignatureReader::readRole(const Json &Member, int32_t Number) {
     else
       readInPlace(Value, Tensor);
   }
+
+  if (!Tensor.isOptional() && !Tensor.isOnRequest())
+    return;
+  SMLoc Place = Earlier->KeyPlace;
+  if (Number >= 64)
+    return Diag.error(Place, "only the first 64 tensors can be optional");
+  if (listAbsences().size() > MaxVariants)
+    Diag.error(Place, "the optional tensors make more than " +
+                          Twine(MaxVariants) + " variants");
+  for (const Param &Axis : Result.Params)
+    if (Axis.Tensor == Number)
+      Diag.error(Place, "'" + Tensor.Name + "' is optional, so '" + Axis.Name +
+                            "' cannot count its axes");
 }
 
 std::vector<uint64_t> SignatureReader::listAbsences() const {
-  std::map<int32_t, uint64_t> Together;
-  for (auto [Number, Input] : enumerate(Result.Tensors))
-    if (Input.isOptional())
-      Together[Input.Partner] |= uint64_t{1} << Number;
+  std::map<std::pair<opkiln_tensor_role, int32_t>, uint64_t> Together;
+  for (auto [Number, Tensor] : enumerate(Result.Tensors))
+    if (Tensor.isOptional() || Tensor.isOnRequest())
+      Together[{Tensor.Role, Tensor.Partner}] |= uint64_t{1} << Number;
   std::vector<uint64_t> Absences = {0};
-  for (uint64_t Inputs : make_second_range(Together))
+  for (uint64_t Tensors : make_second_range(Together))
     for (uint64_t Others : std::vector(Absences))
-      Absences.push_back(Others | Inputs);
+      Absences.push_back(Others | Tensors);
   return Absences;
 }
 

@@ -176,7 +176,7 @@ void SignatureReader::checkBroadcasts() {
     for (int32_t D : Tensor.Dimensions)
       if (none_of(Result.Tensors, [&](const TensorDecl &Other) {
             return !Other.Broadcasts && !Other.isOptional() &&
-                   is_contained(Other.Dimensions, D);
+                   !Other.isOnRequest() && is_contained(Other.Dimensions, D);
           }))
         Diag.error(Place, "'" + Tensor.Name + "' broadcasts to '" +
                               Result.Dimensions[D].Name +

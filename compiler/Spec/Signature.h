@@ -14,7 +14,7 @@ namespace opkiln::spec {
 struct Variant {
   /// What each type variable is.
   std::vector<TypeValue> Types;
-  /// A bit for each optional input that is left out.
+  /// A bit for each tensor that is left out.
   uint64_t Absent = 0;
 };
 
@@ -66,10 +66,11 @@ private:
   // Roles.cpp
   void readRole(const Json &Member, int32_t Number);
   void readOptional(const Json &Value, int32_t Number);
+  void readRequest(const Json &Value, int32_t Number);
   void readCount(const Json &Value, TensorDecl &Input);
   void readAccumulation(const Json &Value, TensorDecl &Output);
   void readInPlace(const Json &Value, TensorDecl &Output);
-  /// Each set of optional inputs that a call may leave out.
+  /// Each set of tensors that a call may leave out.
   std::vector<uint64_t> listAbsences() const;
 
   // Dimensions.cpp

@@ -2,6 +2,7 @@
 
 #include "compiler/Spec/Builder.h"
 #include "compiler/Spec/Forms.h"
+#include "compiler/Spec/Gradients.h"
 #include "compiler/Spec/Parser.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -99,7 +100,7 @@ std::vector<Form> readForms(StringRef Path, Diagnostics &Diag) {
   JsonReader Reader(Diag);
   Reader.expectKeys(Root, {"name", "summary", "doc", "imports", "types",
                            "inputs", "outputs", "params", "requires", "body",
-                           "examples", "forms", "$schema"});
+                           "gradient", "examples", "forms", "$schema"});
   return listForms(Root, Reader);
 }
 
@@ -124,6 +125,9 @@ Expected<Spec> build(mlir::MLIRContext &Context, StringRef Path,
     return Diag.takeError();
   Result.Files = {Path.str()};
   append_range(Result.Files, Loader.Files);
+  readGradients(Root, Reader, Operators, Result);
+  if (Diag.failed())
+    return Diag.takeError();
   for (const TensorDecl &Tensor : Result.Tensors)
     Code.TensorPlaces.push_back(Signature.getPlace(Tensor.Name));
 
@@ -146,6 +150,14 @@ Expected<Spec> build(mlir::MLIRContext &Context, StringRef Path,
   if (Error Problem = verifyModule(*Result.Module))
     return Problem;
   return Result;
+}
+
+Error reportUnknownForm(ArrayRef<Form> Forms, StringRef Name,
+                        Diagnostics &Diag) {
+  Diag.error(Forms.front().Root.find("name")->Place,
+             "this file has no operator '" + Name + "'; choose from " +
+                 join(map_to_vector(Forms, std::mem_fn(&Form::Name)), ", "));
+  return Diag.takeError();
 }
 
 void attachTensorForm(Spec &Plain, Spec Lifted) {
@@ -196,12 +208,26 @@ Expected<std::vector<Spec>> load(mlir::MLIRContext &Context, StringRef Path,
     else if (Plain.TensorForm)
       Specs.push_back(std::move(*Plain.TensorForm));
   }
-  if (!Specs.empty())
-    return Specs;
-  Diag.error(Forms.front().Root.find("name")->Place,
-             "this file has no operator '" + Only + "'; choose from " +
-                 join(map_to_vector(Forms, std::mem_fn(&Form::Name)), ", "));
-  return Diag.takeError();
+  if (Specs.empty())
+    return reportUnknownForm(Forms, Only, Diag);
+  return Specs;
+}
+
+Expected<Spec> loadSignature(StringRef Path, StringRef Only) {
+  Diagnostics Diag;
+  std::vector<Form> Forms = readForms(Path, Diag);
+  if (Diag.failed())
+    return Diag.takeError();
+  auto Found = find_if(Forms, [&](const Form &Each) {
+    return Only.empty() || Each.Name == Only;
+  });
+  if (Found == Forms.end())
+    return reportUnknownForm(Forms, Only, Diag);
+  Spec Result{.Name = Found->Name, .Files = {Path.str()}};
+  SignatureReader(Result, Diag).read(Found->Root);
+  if (Diag.failed())
+    return Diag.takeError();
+  return Result;
 }
 
 } // namespace spec

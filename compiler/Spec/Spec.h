@@ -63,6 +63,7 @@ struct TensorDecl {
   ParamValue Default;
 
   bool isOptional() const { return Role == OPKILN_TENSOR_OPTIONAL; }
+  bool isOnRequest() const { return Role == OPKILN_TENSOR_ON_REQUEST; }
   /// Whether it is an output that may hold the caller's values, which a call
   /// that fails must keep.
   bool isUpdated() const {
@@ -104,6 +105,25 @@ struct Check {
   bool IsLimit = false;
 };
 
+/// As in opkiln_gradient.
+struct Gradient {
+  struct Argument {
+    std::string Name;
+    opkiln_gradient_source Source = OPKILN_GRADIENT_CONSTANT;
+    int32_t Index = 0;
+    ParamValue Constant;
+  };
+
+  int32_t Input = 0;
+  /// The call as the spec wrote it.
+  std::string Text;
+  std::string Callee;
+  /// The file that yields the callee.
+  std::string File;
+  int32_t Output = 0;
+  std::vector<Argument> Arguments;
+};
+
 /// Arguments and results by name, each as JSON text.
 using Example = std::vector<std::pair<std::string, std::string>>;
 
@@ -122,6 +142,7 @@ struct Spec {
   std::vector<Param> Params;
   std::vector<Check> Checks;
   std::vector<Example> Examples;
+  std::vector<Gradient> Gradients;
   unsigned DrawSites = 0;
   bool Shardable = false;
 
@@ -129,7 +150,7 @@ struct Spec {
   std::vector<std::vector<opkiln_dtype_set>> Variants;
   /// The same with the compute types, for operators that call this one.
   std::vector<std::vector<spec::TypeValue>> VariantTypes;
-  /// For each variant, a bit for each optional input that it lacks.
+  /// For each variant, a bit for each tensor that it lacks.
   std::vector<uint64_t> VariantAbsences;
   /// The body asks for the dtype of an "any" variable.
   bool ComparesAnyType = false;

@@ -18,6 +18,8 @@ Expected<HostTensor> makeTensor(const TensorDecl &Declared, Input *Given,
     return std::move(*Tensor);
   if (const auto *Values = std::get_if<Literal>(Given); Values && Type.dtype)
     return toTensor(*Values, Type.dtype);
+  if (Type.rank == OPKILN_ABSENT)
+    return HostTensor();
   if (!isComplete(Type))
     return createStringError("the arguments leave its type at " +
                              formatType(Type) +

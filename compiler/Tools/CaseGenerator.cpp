@@ -164,6 +164,13 @@ Error CaseGenerator::chooseStandIns(Call &Case) {
              ? oneIn(2)
              : Case.Tensors[Declared.Partner].isAbsent()))
       Tensor = HostTensor();
+    if (Declared.isOnRequest()) {
+      ParamValue &Wanted = Case.Params[Declared.Partner];
+      if (!std::holds_alternative<int64_t>(Wanted))
+        Wanted = below(2);
+      if (!std::get<int64_t>(Wanted))
+        Tensor = HostTensor();
+    }
     if (Declared.Role == OPKILN_TENSOR_OR_COUNT &&
         Tensor.getDType() == OPKILN_INT64 && Tensor.getShape().size() == 1)
       Tensor = HostTensor::createCount(Tensor.getShape()[0]);
@@ -191,8 +198,12 @@ void CaseGenerator::chooseShard(Call &Case) {
 
 Expected<Call> CaseGenerator::generate() {
   std::vector<opkiln_dtype> DTypes;
-  for (const TypeVariable &Variable : Operator.TypeVariables)
-    DTypes.push_back(pick(getMembers(Variable.Allowed)));
+  for (const TypeVariable &Variable : Operator.TypeVariables) {
+    SmallVector<opkiln_dtype> Allowed = getMembers(Variable.Allowed);
+    DTypes.push_back(PrefersWideFloats && isFloat(Allowed.back())
+                         ? Allowed.back()
+                         : pick(Allowed));
+  }
   std::vector<Shape> Dimensions;
   if (Error E = chooseDimensions().moveInto(Dimensions))
     return E;
@@ -211,8 +222,6 @@ Expected<Call> CaseGenerator::generate() {
                       .moveInto(Case.Tensors.emplace_back()))
       return E;
   }
-  if (Error E = chooseStandIns(Case))
-    return E;
 
   for (const Param &P : Operator.Params) {
     ParamValue &Value = Case.Params.emplace_back();
@@ -232,6 +241,8 @@ Expected<Call> CaseGenerator::generate() {
       Value = oneIn(2) ? Axis : Axis - Rank;
     }
   }
+  if (Error E = chooseStandIns(Case))
+    return E;
   if (Operator.Shardable && Operator.DrawSites && oneIn(3))
     chooseShard(Case);
   Case.Rng = {Bits(), oneIn(2) ? Bits() / 2 : 0};
@@ -294,8 +305,13 @@ void CaseGenerator::redraw(Call &Case) {
   const Call *Lender = !Examples.empty() && oneIn(6)
                            ? &Examples[below(Examples.size())]
                            : nullptr;
+  auto AsksForOutput = [&](size_t Index) {
+    return any_of(Operator.Tensors, [&](const TensorDecl &Output) {
+      return Output.isOnRequest() && std::cmp_equal(Output.Partner, Index);
+    });
+  };
   for (auto [Index, P] : enumerate(Operator.Params))
-    if (P.Binds < 0)
+    if (P.Binds < 0 && !AsksForOutput(Index))
       Case.Params[Index] = Lender ? Lender->Params[Index] : chooseScalar(Index);
   for (auto [Index, Declared, Tensor] :
        enumerate(Operator.Tensors, Case.Tensors)) {

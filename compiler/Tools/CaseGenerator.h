@@ -22,6 +22,8 @@ public:
 
   /// Chooses dtypes, shapes, layouts and a shard, and then `redraw`s.
   llvm::Expected<Call> generate();
+  /// From now on, each variable that can be a float is its widest one.
+  void preferWideFloats() { PrefersWideFloats = true; }
   /// Chooses new values for the inputs and the scalars.
   void redraw(Call &Case);
 
@@ -49,6 +51,7 @@ private:
   const Spec &Operator;
   llvm::ArrayRef<Call> Examples;
   std::mt19937_64 Bits;
+  bool PrefersWideFloats = false;
 };
 
 } // namespace opkiln

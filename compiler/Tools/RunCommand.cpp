@@ -38,8 +38,12 @@ Error runOnce() {
   if (Error E = Options.prepare(Ready))
     return E;
   const Spec &Operator = Ready.Operator;
-  auto Declared = ArrayRef(Operator.Tensors).drop_front(Operator.NumInputs);
-  auto Outputs = ArrayRef(Ready.Arguments.Tensors).take_back(Declared.size());
+  std::vector<std::pair<std::string, const HostTensor *>> Outputs;
+  for (auto [Declared, Tensor] :
+       drop_begin(zip_equal(Operator.Tensors, Ready.Arguments.Tensors),
+                  Operator.NumInputs))
+    if (!Tensor.isAbsent())
+      Outputs.emplace_back(Declared.Name, &Tensor);
   if (Error E = checkPaths(Operator, Outputs.size()))
     return E;
 
@@ -58,19 +62,18 @@ Error runOnce() {
   }
 
   if (Paths.empty()) {
-    for (auto [Declaration, Tensor] : zip_equal(Declared, Outputs)) {
-      outs() << Declaration.Name << ": " << formatType(Tensor.getType())
-             << " = ";
-      printElements(outs(), Tensor);
+    for (const auto &[Name, Tensor] : Outputs) {
+      outs() << Name << ": " << formatType(Tensor->getType()) << " = ";
+      printElements(outs(), *Tensor);
       outs() << "\n";
     }
     return Error::success();
   }
   std::vector<OutputFile> Files;
-  for (auto [Declaration, Tensor, Path] : zip_equal(Declared, Outputs, Paths)) {
+  for (auto [Output, Path] : zip_equal(Outputs, Paths)) {
     Files.push_back({Path});
-    if (Error E = formatNpy(Tensor).moveInto(Files.back().Contents))
-      return blame(Declaration.Name, std::move(E));
+    if (Error E = formatNpy(*Output.second).moveInto(Files.back().Contents))
+      return blame(Output.first, std::move(E));
   }
   return writeFiles(Files);
 }

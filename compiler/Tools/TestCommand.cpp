@@ -2,6 +2,7 @@
 #include "compiler/Tools/Command.h"
 #include "compiler/Tools/Comparison.h"
 #include "compiler/Tools/DeviceMemory.h"
+#include "compiler/Tools/GradientCheck.h"
 #include "compiler/Tools/Installation.h"
 #include "compiler/Tools/Literal.h"
 #include "llvm/ADT/StringExtras.h"
@@ -70,10 +71,30 @@ public:
                       "refused ones on {4}\n",
                       Operator.Name, Examples.size(), NumValid, NumRefused,
                       join(Names, ", "));
+    for (const Gradient &Rule : Operator.Gradients)
+      if (Error E = NumCases ? runGradient(Rule) : Error::success())
+        return createStringError("the gradient of '" +
+                                 Operator.Tensors[Rule.Input].Name +
+                                 "': " + toString(std::move(E)));
     return Error::success();
   }
 
 private:
+  Error runGradient(const Gradient &Rule) {
+    Expected<Spec> Backward = Loader.load(Rule.File + ":" + Rule.Callee);
+    if (!Backward)
+      return Backward.takeError();
+    Expected<unsigned> Compared =
+        checkGradient(Operator, Rule, *Backward, Examples, NumCases, Seed);
+    if (!Compared)
+      return Compared.takeError();
+    outs() << formatv("{0}: the gradient of '{1}' matched finite differences "
+                      "at {2} elements\n",
+                      Operator.Name, Operator.Tensors[Rule.Input].Name,
+                      *Compared);
+    return Error::success();
+  }
+
   /// The position of the output with this name.
   std::optional<size_t> findOutput(StringRef Name) const {
     for (size_t I = Operator.NumInputs; I < Operator.Tensors.size(); ++I)
@@ -144,7 +165,8 @@ private:
                     describeCall(Operator, *Case), Threads));
       if (Refusal->empty()) {
         ++NumValid;
-        ComputedAny |= Case->Tensors.back().getCount() > 0;
+        ComputedAny |= any_of(drop_begin(Case->Tensors, Operator.NumInputs),
+                              std::mem_fn(&HostTensor::getCount));
         break;
       }
       ++NumRefused;

@@ -13,6 +13,8 @@ namespace {
 using LLVM::AtomicBinOp;
 using LLVM::AtomicOrdering;
 
+constexpr int64_t StageShift = OPKILN_KEY_POSITION_BITS + OPKILN_KEY_CHECK_BITS;
+
 /// Builds `record_failure(frame, key, values...)`, which threads may race to
 /// call. Only one that lowers the key takes the lock, so few ever wait.
 class RecorderBuilder {
@@ -37,6 +39,9 @@ public:
     Record = LLVM::IntToPtrOp::create(E, getPointerType(E),
                                       slot(OPKILN_SLOT_RECORD));
 
+    write(address(offsetof(opkiln_record, latest)),
+          E.bitOr(E.shl(slot(OPKILN_SLOT_CALL), OPKILN_KEY_STAGE_BITS),
+                  E.shr(Key, StageShift)));
     Value Owner = read(offsetof(opkiln_record, call));
     Value IsOurs = E.bitOr(E.eq(Owner, 0), E.eq(Owner, slot(OPKILN_SLOT_CALL)));
     E.ifThen(E.both(IsOurs, E.below(Key, read(KeyField))), [&] {
@@ -107,8 +112,6 @@ private:
   Value Frame, Record;
 };
 
-constexpr int64_t StageShift = OPKILN_KEY_POSITION_BITS + OPKILN_KEY_CHECK_BITS;
-
 Value emitKey(Emitter &E, CheckOp Check) {
   constexpr int64_t LastPosition = (int64_t{1} << OPKILN_KEY_POSITION_BITS) - 1;
   Value Position =
@@ -147,7 +150,13 @@ void skipAfterFailure(KernelOp Kernel, int64_t LastStage) {
       E.eq(Read(offsetof(opkiln_record, call)), E.slot(OPKILN_SLOT_CALL));
   Value IsEarlier = E.lt(E.shr(Read(offsetof(opkiln_record, key)), StageShift),
                          LastStage + 1);
-  E.ifThen(E.bitNot(E.both(IsOurs, IsEarlier)), [&] {
+  // The record may still describe an earlier call whose error is deferred.
+  Value LatestStage =
+      E.sub(Read(offsetof(opkiln_record, latest)),
+            E.shl(E.slot(OPKILN_SLOT_CALL), OPKILN_KEY_STAGE_BITS));
+  Value HasFailed = E.bitOr(E.both(IsOurs, IsEarlier),
+                            E.below(LatestStage, E.i64(LastStage + 1)));
+  E.ifThen(E.bitNot(HasFailed), [&] {
     Block *Then = E.getInsertionBlock();
     Then->getOperations().splice(Then->begin(), Body->getOperations(),
                                  Body->begin(),

@@ -47,6 +47,22 @@ static bool find_bytes(const DLTensor *tensor, int64_t elements,
   return !overflows && memory->end - memory->begin < (uintptr_t)1 << 60;
 }
 
+static bool is_unwanted(const opkiln_unifier *unifier, int32_t index) {
+  const opkiln_tensor *declared = &unifier->op->tensors[index];
+  return declared->role == OPKILN_TENSOR_ON_REQUEST &&
+         !opkiln_param_value(unifier->op, unifier->params, declared->partner)
+              ->integer;
+}
+
+__attribute__((cold)) static opkiln_status
+report_unwanted(const opkiln_unifier *unifier, int32_t index) {
+  const opkiln_operator *op = unifier->op;
+  return opkiln_fail(op, unifier->context, OPKILN_ERROR_USAGE,
+                     "'%s' is given, but it is written only if %s is true",
+                     op->tensors[index].name,
+                     op->params[op->tensors[index].partner].name);
+}
+
 /* Clears `has_device` for what a kernel reads from no memory. */
 static opkiln_status read_tensor(opkiln_unifier *unifier, int32_t index,
                                  const DLTensor *tensor, opkiln_memory *memory,
@@ -55,7 +71,8 @@ static opkiln_status read_tensor(opkiln_unifier *unifier, int32_t index,
   opkiln_context *context = unifier->context;
   const opkiln_tensor *declared = &op->tensors[index];
   if (OPKILN_UNLIKELY(!tensor)) {
-    if (declared->role != OPKILN_TENSOR_OPTIONAL)
+    if (declared->role != OPKILN_TENSOR_OPTIONAL &&
+        !is_unwanted(unifier, index))
       return opkiln_fail(op, context, OPKILN_ERROR_USAGE, "'%s' is null",
                          declared->name);
     unifier->operands[index] = (opkiln_operand){.rank = OPKILN_ABSENT};
@@ -63,6 +80,9 @@ static opkiln_status read_tensor(opkiln_unifier *unifier, int32_t index,
     *has_device = false;
     return OPKILN_OK;
   }
+
+  if (OPKILN_UNLIKELY(is_unwanted(unifier, index)))
+    return report_unwanted(unifier, index);
 
   opkiln_dtype dtype = opkiln_dtype_from_dlpack(tensor->dtype);
   if (OPKILN_UNLIKELY(dtype == OPKILN_DTYPE_UNKNOWN))
@@ -191,8 +211,11 @@ opkiln_status opkiln_read_types(opkiln_unifier *unifier, opkiln_type *types) {
   for (int32_t i = 0; i < opkiln_num_tensors(op); ++i) {
     opkiln_type *type = &types[i];
     const char *name = op->tensors[i].name;
-    if (type->rank == OPKILN_ABSENT &&
-        op->tensors[i].role == OPKILN_TENSOR_OPTIONAL) {
+    if (is_unwanted(unifier, i) && type->rank >= 0)
+      return report_unwanted(unifier, i);
+    if (is_unwanted(unifier, i) ||
+        (type->rank == OPKILN_ABSENT &&
+         op->tensors[i].role == OPKILN_TENSOR_OPTIONAL)) {
       unifier->operands[i] = (opkiln_operand){.rank = OPKILN_ABSENT};
       continue;
     }

@@ -14,9 +14,9 @@ typedef struct cuda_state {
 static opkiln_status clear_record(const opkiln_operator *op,
                                   opkiln_context *context, CUdeviceptr record,
                                   CUstream stream) {
-  static const uint64_t key_call_lock[] = {UINT64_MAX, 0, 0};
+  static const uint64_t key_to_latest[] = {UINT64_MAX, 0, 0, 0};
   OPKILN_TRY(OPKILN_DRIVER(op, context, cuMemcpyHtoDAsync_v2, record,
-                           key_call_lock, sizeof key_call_lock, stream));
+                           key_to_latest, sizeof key_to_latest, stream));
   return OPKILN_DRIVER(op, context, cuStreamSynchronize, stream);
 }
 

@@ -14,7 +14,7 @@ opkiln_status opkiln_pick_variant(const opkiln_unifier *unifier,
   int32_t count = op->num_type_variables;
   const uint64_t *absences = op->implementation->variant_absences;
   uint64_t absent = 0;
-  for (int32_t i = 0; absences && i < op->num_inputs; ++i)
+  for (int32_t i = 0; absences && i < opkiln_num_tensors(op); ++i)
     if (opkiln_is_absent(&unifier->operands[i]))
       absent |= (uint64_t)1 << i;
   for (int32_t v = 0; v < op->implementation->num_variants; ++v) {

@@ -8,6 +8,7 @@ static inline void opkiln_clear_record(opkiln_record *record) {
   record->key = UINT64_MAX;
   record->call = 0;
   record->lock = 0;
+  record->latest = 0;
 }
 
 static inline bool opkiln_has_failed(const opkiln_record *record) {

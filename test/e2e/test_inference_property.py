@@ -71,6 +71,9 @@ def draw_signature(operator, rng):
             params[name] = sizes[param.binds][0]
         elif param.required and name not in params:
             params[name] = param.choices[0].decode() if param.kind == KIND.ENUM else 1
+    for tensor in tensors:
+        if tensor.role == abi.Role.ON_REQUEST:
+            params[list(operator.params)[tensor.partner]] = 1
     pairs = zip(tensors, rules, strict=True)
     return [Type(chosen[t.type_variable], shape_of(t, rule)) for t, rule in pairs], params
 

@@ -21,6 +21,16 @@ def test_optional_inputs(everywhere, m):
     assert_same_bits(everywhere("shifted_rows", a, ids, gain, shift), a[ids] * gain[:, None] + 5)
 
 
+def test_output_on_request(everywhere, backend):
+    inputs = (Count(5), np.array([1, 4]), None, None)
+    out, negated = everywhere("shifted_rows", *inputs, get_negated=True)
+    assert (out.tolist(), negated.tolist()) == ([1, 4], [-1, -4])
+    with pytest.raises(CallError, match=r"'negated' is given, but .* only if get_negated is true"):
+        backend("shifted_rows", *inputs, out=[out, negated])
+    with backend.session() as session, pytest.raises(CallError, match="'negated' is null"):
+        session.call("shifted_rows", [*inputs, out, None], {"get_negated": True})
+
+
 def test_a_count_needs_no_memory(everywhere):
     ids = RNG.integers(-(10**12), 10**12, 70)
     assert_same_bits(everywhere("shifted_rows", Count(10**12), ids, None, None), ids % 10**12)
@@ -46,7 +56,7 @@ def test_errors_beside_absent_inputs(everywhere, gain, shift, message):
 def test_inference_skips_absent_inputs(operators):
     infer, a, ids = operators["shifted_rows"].infer, Type("int64", (5,)), Type(None, (3,))
     status, types = infer([a, ids, ABSENT, ABSENT], {})
-    assert (status, types[2:]) == (abi.Status.OK, [ABSENT, ABSENT, Type("int64", (3,))])
+    assert (status, types[2:]) == (abi.Status.OK, [ABSENT, ABSENT, Type("int64", (3,)), ABSENT])
     status, types = infer([a, ids, Type(), Type()], {})
     assert (status, types[2]) == (abi.Status.INCOMPLETE, Type(None, (3,)))
     with pytest.raises(CallError, match="'ids' has rank -2"):
@@ -88,6 +98,20 @@ def test_bad_last_element_leaves_every_output(backend):
     before = np.array([w, total])
     with pytest.raises(CallError, match=r"slope\[1, 2999\] is inf"):
         backend("descend", w, slope, req="add", out=[w, total])
+    assert_same_bits(np.array([w, total]), before)
+
+
+def test_each_deferred_error_leaves_the_outputs(gpu):
+    w, slope, total = (floats(40) for _ in range(3))
+    slope[-1] = np.inf
+    before = np.array([w, total])
+    with gpu.session(defer_errors=True) as session:
+        for _ in range(2):
+            session.call("descend", [w, slope, w, total], {"req": "add"})
+        with pytest.raises(CallError, match=r"slope\[39\] is inf"):
+            session.wait()
+        session.fetch(w)
+        session.fetch(total)
     assert_same_bits(np.array([w, total]), before)
 
 

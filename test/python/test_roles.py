@@ -16,14 +16,22 @@ def roles(root):
 
 
 def test_optional_inputs_come_last(roles):
-    signature = "(a, ids, extra=0, gain=None, shift=None, *, out=None)"
+    signature = "(a, ids, extra=0, get_negated=False, gain=None, shift=None, *, out=None)"
     assert str(inspect.signature(roles.shifted_rows)) == signature
     assert "gain: Any = None" in ok.stubs(roles)
     assert_array_equal(roles.shifted_rows([7, 8], [1], 100), [108])
     assert_array_equal(roles.shifted_rows([7, 8], [1], gain=None, shift=None), [8])
-    assert_array_equal(roles.shifted_rows([7, 8], [1], 0, np.array([2], np.int32), 1), [17])
+    assert_array_equal(roles.shifted_rows([7, 8], [1], 0, False, np.array([2], np.int32), 1), [17])
     with pytest.raises(ValueError, match="'gain' is given without 'shift'"):
         roles.shifted_rows([7, 8], [1], gain=[2])
+
+
+def test_output_on_request(roles):
+    out, negated = np.zeros((2, 1), np.int64)
+    assert roles.shifted_rows(5, [3], out=out) is out
+    assert_array_equal(roles.shifted_rows(5, [2], get_negated=True), [[2], [-2]])
+    roles.shifted_rows(5, [1], get_negated=True, out=(None, negated))
+    assert_array_equal([out, negated], [[3], [-1]])
 
 
 @pytest.mark.parametrize("count", [10**12, np.int64(10**12), np.array(10**12)])

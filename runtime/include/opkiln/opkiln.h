@@ -19,7 +19,7 @@ enum {
   OPKILN_WORKSPACE_ALIGNMENT = 64,
   /* A rank or size that inference has yet to find. */
   OPKILN_UNKNOWN = -1,
-  /* The rank, in an opkiln_type, of an optional input that is left out. */
+  /* The rank, in an opkiln_type, of a tensor that is left out. */
   OPKILN_ABSENT = -2,
 };
 
@@ -257,6 +257,8 @@ typedef enum opkiln_tensor_role {
   OPKILN_TENSOR_ACCUMULATED,
   /* An output that may be the same tensor as input `partner`. */
   OPKILN_TENSOR_IN_PLACE,
+  /* An output that is null unless the bool parameter `partner` is true. */
+  OPKILN_TENSOR_ON_REQUEST,
 } opkiln_tensor_role;
 
 /* The choices of the parameter of an accumulated output. */
@@ -273,6 +275,38 @@ typedef struct opkiln_tensor {
   opkiln_tensor_role role;
   int32_t partner;
 } opkiln_tensor;
+
+/* What of a forward call an argument of a gradient is. */
+typedef enum opkiln_gradient_source {
+  /* Tensor `index`, an input or an output; its shape; its dtype. */
+  OPKILN_GRADIENT_TENSOR,
+  OPKILN_GRADIENT_SHAPE,
+  OPKILN_GRADIENT_DTYPE,
+  /* The gradient with respect to tensor `index`, an output. */
+  OPKILN_GRADIENT_INCOMING,
+  /* The value of parameter `index`. */
+  OPKILN_GRADIENT_PARAM,
+  OPKILN_GRADIENT_CONSTANT,
+} opkiln_gradient_source;
+
+typedef struct opkiln_gradient_argument {
+  /* An input or a parameter of the operator that is called. */
+  const char *name;
+  opkiln_gradient_source source;
+  int32_t index;
+  opkiln_value constant;
+} opkiln_gradient_argument;
+
+/* The gradient with respect to an input is one output of a call of the operator
+ * named `callee`. If that draws, it starts from the forward call's state. */
+typedef struct opkiln_gradient {
+  int32_t input;
+  const char *callee;
+  /* Counted from the callee's first output. */
+  int32_t output;
+  int32_t num_arguments;
+  const opkiln_gradient_argument *arguments;
+} opkiln_gradient;
 
 typedef struct opkiln_operator opkiln_operator;
 
@@ -313,6 +347,8 @@ struct opkiln_operator {
   /* The same operator, but with each parameter that may be a tensor as a
    * further input; null if there is no such parameter. */
   const opkiln_operator *tensor_form;
+  int32_t num_gradients;
+  const opkiln_gradient *gradients;
 };
 
 /* A shared library exports `const opkiln_library *opkiln_get_library(void)`. */

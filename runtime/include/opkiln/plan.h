@@ -78,11 +78,13 @@ enum {
 };
 
 /* The earliest failed check. A clear record has the key UINT64_MAX, and 0 for
- * its call and lock. Only the first call to fail writes to it. */
+ * the next three. Only the first call to fail describes its failure. */
 typedef struct opkiln_record {
   uint64_t key;
   uint64_t call;
   uint64_t lock;
+  /* The call and the stage of the latest failure, even of a later call. */
+  uint64_t latest;
   uint64_t values[OPKILN_RECORD_VALUES];
   uint64_t note[OPKILN_RECORD_NOTE_SLOTS];
 } opkiln_record;
@@ -193,8 +195,8 @@ typedef struct opkiln_implementation {
   bool shardable;
   /* A zeroed, writable word in which the runtime keeps loaded GPU images. */
   void **loaded_images;
-  /* For each variant, a bit for each input that it lacks. Null if no input is
-   * optional. */
+  /* For each variant, a bit for each tensor that it lacks. Null if none can be
+   * absent. */
   const uint64_t *variant_absences;
 } opkiln_implementation;
 

@@ -130,18 +130,34 @@ private:
       Tensors[Index].Array = nb::borrow(Given);
   }
 
+  /// Whether the call has this output.
+  bool isWanted(int32_t Index) const {
+    const opkiln_tensor &Declared = Op.tensors[Index];
+    return Declared.role != OPKILN_TENSOR_ON_REQUEST ||
+           Params[Declared.partner].integer;
+  }
+
+  int32_t numResults() const {
+    int32_t Count = 0;
+    for (int32_t I = Op.num_inputs; I < numTensors(); ++I)
+      Count += isWanted(I);
+    return Count;
+  }
+
   void readOutputs(PyObject *Out) {
-    if (Op.num_outputs == 1 && !PyTuple_Check(Out)) {
-      Tensors.back().Array = nb::borrow(Out);
+    if (numResults() == 1 && !PyTuple_Check(Out)) {
+      Tensors[Op.num_inputs].Array = nb::borrow(Out);
       return;
     }
-    if (!PyTuple_Check(Out) || PyTuple_GET_SIZE(Out) != Op.num_outputs)
+    if (!PyTuple_Check(Out) || PyTuple_GET_SIZE(Out) != numResults())
       raise(PyExc_TypeError,
             "%s: out must be a tuple of %d, each an array or None", Op.name,
-            Op.num_outputs);
-    for (int32_t I = 0; I < Op.num_outputs; ++I)
-      if (isGiven(PyTuple_GET_ITEM(Out, I)))
-        Tensors[Op.num_inputs + I].Array = nb::borrow(PyTuple_GET_ITEM(Out, I));
+            numResults());
+    for (int32_t I = Op.num_inputs, Next = 0; I < numTensors(); ++I) {
+      PyObject *Given = isWanted(I) ? PyTuple_GET_ITEM(Out, Next++) : nullptr;
+      if (isGiven(Given))
+        Tensors[I].Array = nb::borrow(Given);
+    }
   }
 
   /// Chooses the kind of the results: that of the first array that is not
@@ -313,7 +329,7 @@ private:
       Types.push_back(getType(I));
     Runner.infer(Op, Types.data(), Params.data());
     for (int32_t I = Op.num_inputs; I < numTensors(); ++I)
-      if (!Tensors[I].Array.is_valid())
+      if (!Tensors[I].Array.is_valid() && isWanted(I))
         allocate(I, Types[I]);
   }
 
@@ -349,11 +365,12 @@ private:
   }
 
   nb::object finish() {
-    if (Op.num_outputs == 1)
+    if (numResults() == 1)
       return getResult(Op.num_inputs);
     nb::list Results;
     for (int32_t I = Op.num_inputs; I < numTensors(); ++I)
-      Results.append(getResult(I));
+      if (isWanted(I))
+        Results.append(getResult(I));
     return nb::tuple(Results);
   }
 

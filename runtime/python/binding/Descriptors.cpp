@@ -92,9 +92,9 @@ void bindParts(nb::module_ &Module) {
       .def_ro("partner", &opkiln_tensor::partner)
       .def_prop_ro("role",
                    [](const opkiln_tensor &Tensor) {
-                     return std::array{
-                         "plain",     "optional",    "or_count",
-                         "or_scalar", "accumulated", "in_place"}[Tensor.role];
+                     return std::array{"plain",     "optional",    "or_count",
+                                       "or_scalar", "accumulated", "in_place",
+                                       "on_request"}[Tensor.role];
                    })
       .def_ro("type_variable", &opkiln_tensor::type_variable)
       .def_prop_ro("dimensions", [](const opkiln_tensor &Tensor) {

@@ -53,8 +53,10 @@ std::vector<PartialType> infer(const opkiln_operator &Op,
   if (Status != OPKILN_INCOMPLETE)
     check(Status, Context);
   for (size_t I = 0; I < Types.size(); ++I) {
-    if (Types[I].rank == OPKILN_ABSENT)
+    if (Types[I].rank == OPKILN_ABSENT) {
+      Known[I].first = OPKILN_ABSENT;
       continue;
+    }
     Known[I].first = Types[I].dtype;
     if (Types[I].rank != OPKILN_UNKNOWN)
       Known[I].second.emplace(Types[I].sizes, Types[I].sizes + Types[I].rank);

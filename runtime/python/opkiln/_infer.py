@@ -67,8 +67,8 @@ def infer(
     """Completes the types of an operator's inputs and outputs, as far as `known` allows.
 
     `known` holds a `Type` for any tensor and a value for any parameter, by their names in the
-    spec. An optional input that it leaves out is absent, and is left out of the result too. A
-    conflict of shapes is a ValueError, and one of dtypes a TypeError.
+    spec. An optional input that it leaves out is absent, and the result has no absent tensor.
+    A conflict of shapes is a ValueError, and one of dtypes a TypeError.
     """
     owner = getattr(function, "__self__", None)
     if not isinstance(owner, Operator):

@@ -115,6 +115,8 @@ class Signature:
             case "optional":
                 partner = operator.inputs[tensor.partner].name
                 return ", optional" if partner == tensor.name else f", given with {partner}"
+            case "on_request":
+                return f", if {operator.params[tensor.partner].name}"
             case "or_count":
                 return f", or the count {operator.dimensions[tensor.partner].name}"
             case "accumulated":

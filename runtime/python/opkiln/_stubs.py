@@ -24,8 +24,9 @@ def stubs(library: Library) -> str:
     parts = [_IMPORTS]
     for name, function in vars(library).items():
         signature = Signature(function.__self__.description)
-        count = len(signature.operator.outputs)
-        result = "Any" if count == 1 else f"tuple[{', '.join(['Any'] * count)}]"
+        roles = [output.role for output in signature.operator.outputs]
+        is_tuple = len(roles) > 1 and "on_request" not in roles
+        result = f"tuple[{', '.join(['Any'] * len(roles))}]" if is_tuple else "Any"
         parts.append(
             f"def {name}{signature.format(annotated=True)} -> {result}:\n"
             f"    {_quote(signature.docstring())}\n"

@@ -14,6 +14,9 @@ DL_CPU, DL_CUDA = 1, 2
 Status = enum.IntEnum(
     "Status", "OK INCOMPLETE SHAPE DTYPE VALUE INDEX WORKSPACE DEVICE USAGE", start=0
 )
+Role = enum.IntEnum(
+    "Role", "PLAIN OPTIONAL OR_COUNT OR_SCALAR ACCUMULATED IN_PLACE ON_REQUEST", start=0
+)
 ParamKind = enum.IntEnum("ParamKind", "FLOAT INT BOOL ENUM DTYPE SHAPE AXIS", start=0)
 
 
@@ -127,6 +130,8 @@ Operator = struct(
     workspace_size=c.CFUNCTYPE(c.c_int, *[c.c_void_p] * 4, c.c_int, c.c_void_p),
     implementation=c.c_void_p,
     tensor_form=c.c_void_p,
+    num_gradients=c.c_int32,
+    gradients=c.c_void_p,
 )
 Library = struct(
     "Library",

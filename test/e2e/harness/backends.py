@@ -8,7 +8,15 @@ import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
 from . import abi, dtypes
-from .library import CallError, Type, describe, describe_stand_in, new_context, raise_on_error
+from .library import (
+    ABSENT,
+    CallError,
+    Type,
+    describe,
+    describe_stand_in,
+    new_context,
+    raise_on_error,
+)
 
 AVX2 = {"avx2", "fma", "f16c", "bmi1", "bmi2"}
 CPU_FEATURES = {
@@ -135,10 +143,13 @@ class Backend:
 
         if out is None:
             _, types = operator.infer([Type.of(array) for array in inputs], arguments)
-            outputs = [allocate(t.shape, t.dtype) for t in types[len(inputs) :]]
+            outputs = [
+                None if t == ABSENT else allocate(t.shape, t.dtype) for t in types[len(inputs) :]
+            ]
         else:
             outputs = out if isinstance(out, list) else [out]
         arrays = [*inputs, *outputs]
+        outputs = [output for output in outputs if output is not None]
 
         with self.session(**fields) as session:
             types = [Type.of(array) for array in arrays]
