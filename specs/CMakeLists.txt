@@ -17,3 +17,5 @@ file(GLOB test_specs CONFIGURE_DEPENDS
 opkiln_add_library(opkiln_test_ops SHARED SPECS ${library_specs} ${test_specs}
   TARGETS x86-64 x86-64-v3 x86-64-v3-wide x86-64-v4 cuda:sm_80 cuda-sim
   OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# It then finds most of its kernels in the cache.
+add_dependencies(opkiln_test_ops opkiln_ops)

@@ -18,8 +18,11 @@ config.test_exec_root = str(build / "test")
 config.environment["PATH"] = os.pathsep.join(
     [str(build / "bin"), "/usr/lib/llvm-22/bin", os.environ["PATH"]]
 )
+config.environment["OPKILN_KERNEL_CACHE"] = str(build / "opkiln-cache")
 config.substitutions.append(("%specs", str(source.parent / "specs")))
 config.substitutions.append(("%build", str(build)))
 
 if shutil.which("ptxas"):
     config.available_features.add("ptxas")
+if (build / "lib/libopkiln_lint.so").exists():
+    config.available_features.add("lint-plugin")

@@ -37,6 +37,7 @@ void buildCPUPipeline(OpPassManager &Passes, const Target &Machine) {
   Passes.addPass(createLowerAccesses());
   Passes.addPass(createLowerChecks());
   Passes.addPass(createOutlineKernels());
+  Passes.addPass(createMergeKernels());
   Passes.addPass(createCSEPass());
 }
 

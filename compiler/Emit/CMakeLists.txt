@@ -2,9 +2,21 @@ set(LLVM_TARGET_DEFINITIONS Passes.td)
 mlir_tablegen(Passes.h.inc -gen-pass-decls -name Emit)
 add_public_tablegen_target(OpkilnEmitIncGen)
 
+# Cached code is keyed by these, so two builds of the same sources share it.
+file(GLOB_RECURSE shaping_sources CONFIGURE_DEPENDS
+  ${PROJECT_SOURCE_DIR}/dialect/* ${PROJECT_SOURCE_DIR}/runtime/include/*
+  ../CPU/* ../GPU/* ../Target/* CodeCache.cpp)
+list(FILTER shaping_sources INCLUDE REGEX "/[A-Za-z][^/]*\\.(cpp|h|td)$")
+add_custom_command(OUTPUT SourceDigests.inc
+  COMMAND ${CMAKE_COMMAND} "-DSOURCES=${shaping_sources}" -DOUTPUT=SourceDigests.inc
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/DigestSources.cmake
+  DEPENDS DigestSources.cmake ${shaping_sources}
+  VERBATIM)
+
 opkiln_component(OpkilnEmit
   SOURCES
     Constants.cpp Descriptor.cpp Files.cpp Header.cpp Inference.cpp Library.cpp
     Link.cpp LowerInference.cpp Names.cpp Reference.cpp Signature.cpp
+    CodeCache.cpp Program.cpp ${CMAKE_CURRENT_BINARY_DIR}/SourceDigests.inc
   LINKS OpkilnIR OpkilnTarget)
 add_dependencies(OpkilnEmit OpkilnEmitIncGen)

@@ -154,12 +154,10 @@ Constant *addTargets(ConstantPool &Pool, ArrayRef<Target> Targets,
     Rows.point(Row.name, Pool.addString(Machine.Name));
     Row.architecture = Machine.Architecture;
     Row.compute_capability = Machine.ComputeCapability;
-    if (Machine.isSimulated())
-      Rows.point(Row.image, Pool.declareData(Code.SimImage));
-    else if (Machine.isGPU())
-      Rows.point(Row.image, Pool.addString(Code.PTX));
-    // The driver reads a cubin's ELF headers in place.
-    Rows.point(Row.cubin, Pool.addBytes(Code.Cubin, alignof(uint64_t)));
+    if (!Code.Image.empty())
+      Rows.point(Row.image, Pool.declareData(Code.Image));
+    if (!Code.Cubin.empty())
+      Rows.point(Row.cubin, Pool.declareData(Code.Cubin));
     Rows.point(Row.plans, addPlans(Pool, Code.Plans, Machine));
   }
   return Pool.add(Rows);

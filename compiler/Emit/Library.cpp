@@ -1,8 +1,10 @@
 #include "compiler/Emit/Library.h"
 
+#include "compiler/Emit/CodeCache.h"
 #include "compiler/Emit/Descriptor.h"
 #include "compiler/Emit/Inference.h"
 #include "compiler/Emit/Link.h"
+#include "compiler/Emit/Program.h"
 #include "llvm/Support/Parallel.h"
 
 using namespace llvm;
@@ -10,24 +12,38 @@ using namespace llvm;
 namespace opkiln {
 namespace {
 
-/// Gives the code of each operator for each target, operator by operator.
-Expected<std::vector<TargetCode>>
-compileKernels(ArrayRef<Spec> Operators, const LibraryOptions &Options) {
-  size_t NumTargets = Options.Targets.size();
-  std::vector<TargetCode> Code(Operators.size() * NumTargets);
-  std::vector<std::optional<std::string>> Failures(Code.size());
-  parallelFor(0, Code.size(), [&](size_t Pair) {
-    const Spec &Operator = Operators[Pair / NumTargets];
-    const Target &Machine = Options.Targets[Pair % NumTargets];
-    if (Error E = compile(Operator.Module.get(), Machine,
-                          Options.Naming.getCodePrefix(Operator, Machine.Name))
-                      .moveInto(Code[Pair]))
-      Failures[Pair] = "cannot compile '" + Operator.Name + "' for " +
-                       Machine.Name + ": " + toString(std::move(E));
+/// By the name of a program for a target.
+using CodeByName = std::map<std::string, TargetCode>;
+
+Expected<CodeByName> compilePrograms(ArrayRef<Spec> Operators,
+                                     ArrayRef<Program> Programs,
+                                     ArrayRef<Target> Targets) {
+  struct Job {
+    size_t Operator;
+    const Target *Machine;
+    CodeByName::iterator Entry;
+    std::optional<std::string> Failure;
+  };
+  CodeByName Code;
+  std::vector<Job> Jobs;
+  for (auto [Index, Source] : enumerate(Programs))
+    for (const Target &Machine : Targets)
+      if (auto [Entry, IsNew] = Code.try_emplace(Source.getName(Machine));
+          IsNew)
+        Jobs.push_back({Index, &Machine, Entry});
+
+  parallelFor(0, Jobs.size(), [&](size_t Number) {
+    auto &[Index, Machine, Entry, Failure] = Jobs[Number];
+    if (Error E =
+            compileOnce(Programs[Index].getModule(), *Machine, Entry->first)
+                .moveInto(Entry->second))
+      Failure = "cannot compile '" + Operators[Index].Name + "' for " +
+                Machine->Name + ": " + toString(std::move(E));
   });
-  for (const std::optional<std::string> &Failure : Failures)
-    if (Failure)
-      return createStringError(*Failure);
+  pruneCodeCache();
+  for (const Job &Done : Jobs)
+    if (Done.Failure)
+      return createStringError(*Done.Failure);
   return Code;
 }
 
@@ -44,8 +60,9 @@ Expected<std::string> buildLibrary(ArrayRef<Spec> Operators,
   const Names &Naming = Options.Naming;
   if (Error E = Naming.check(Operators))
     return E;
-  Expected<std::vector<TargetCode>> AllCode =
-      compileKernels(Operators, Options);
+  std::vector<Program> Programs(Operators.begin(), Operators.end());
+  Expected<CodeByName> AllCode =
+      compilePrograms(Operators, Programs, Options.Targets);
   if (!AllCode)
     return AllCode.takeError();
 
@@ -54,16 +71,16 @@ Expected<std::string> buildLibrary(ArrayRef<Spec> Operators,
   LLVMContext Context;
   std::vector<Object> Objects;
   std::vector<std::string> Exports;
-  for (auto [Index, Operator] : enumerate(Operators)) {
-    size_t NumTargets = Options.Targets.size();
-    auto Code = ArrayRef(*AllCode).slice(Index * NumTargets, NumTargets);
-    for (auto [Machine, Kernels] : zip_equal(Options.Targets, Code))
-      Objects.push_back(
-          {Naming.getCall(Operator) + "." + toIdentifier(Machine.Name) + ".o",
-           Kernels.Object});
+  for (auto &[Name, Code] : *AllCode)
+    Objects.push_back({Name + ".o", std::exchange(Code.Object, {})});
+  for (auto [Operator, Source] : zip_equal(Operators, Programs)) {
     auto Host = translateInference(Operator, Context);
     if (!Host)
       return Host.takeError();
+    std::vector<TargetCode> Code;
+    for (const Target &Machine : Options.Targets)
+      Code.push_back(
+          Source.adapt(AllCode->at(Source.getName(Machine)), **Host));
     addDescriptor(**Host, Operator, Naming, Options.Targets, Code);
     Exports.push_back(Naming.getDescriptor(Operator));
     if (Error E = addHostObject(Objects, Exports.back(), **Host))

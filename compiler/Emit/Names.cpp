@@ -19,10 +19,6 @@ std::string Names::getChoice(const Spec &Op, const Param &P,
   return StringRef(getEnum(Op, P) + "_" + toIdentifier(Choice)).upper();
 }
 
-std::string Names::getCodePrefix(const Spec &Op, StringRef Target) const {
-  return getCall(Op) + "__" + toIdentifier(Target) + "__";
-}
-
 Error Names::check(ArrayRef<Spec> Operators) const {
   if (Prefix.empty() || !isAlpha(Prefix.front()) ||
       toIdentifier(Prefix) != Prefix)

@@ -35,8 +35,6 @@ public:
   }
   std::string getChoice(const Spec &Op, const Param &P,
                         llvm::StringRef Choice) const;
-  /// What the hidden symbols of one operator's code for one target start with.
-  std::string getCodePrefix(const Spec &Op, llvm::StringRef Target) const;
 
   /// Refuses a prefix that C cannot use, and names that would be defined twice.
   llvm::Error check(llvm::ArrayRef<Spec> Operators) const;

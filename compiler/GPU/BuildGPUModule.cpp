@@ -106,8 +106,8 @@ struct BuildGPUModule : impl::BuildGPUModuleBase<BuildGPUModule> {
 
     for (PlanOp Plan : Host.getOps<PlanOp>())
       for (auto Name : Plan.getKernels().getAsRange<FlatSymbolRefAttr>())
-        if (failed(moveKernel(Host.lookupSymbol<func::FuncOp>(Name), Device,
-                              Plan.getNumSlots())))
+        if (auto Kernel = Host.lookupSymbol<func::FuncOp>(Name);
+            Kernel && failed(moveKernel(Kernel, Device, Plan.getNumSlots())))
           return signalPassFailure();
     addAdvanceKernel(Device);
   }

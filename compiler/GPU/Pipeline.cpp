@@ -25,6 +25,7 @@ void buildGPUPipeline(OpPassManager &Passes) {
   Passes.addPass(createLowerAccesses({.GPU = true}));
   Passes.addPass(createLowerChecks({.GPU = true}));
   Passes.addPass(createOutlineKernels());
+  Passes.addPass(createMergeKernels());
   Passes.addPass(createBuildGPUModule());
   Passes.addPass(createCSEPass());
 }

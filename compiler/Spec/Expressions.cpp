@@ -190,7 +190,11 @@ Items Builder::evaluateLazily(const Expr &Node) {
 Value Builder::getDTypeCode(const TypeValue &Type) {
   if (llvm::has_single_bit(Type.DTypes))
     return Ops.index(getMembers(Type.DTypes).front());
-  for (auto [Declared, Array] : llvm::zip(Result.Tensors, Tensors)) {
+  // Outputs first, so that an input which only gives a shape stays unused.
+  for (size_t Turn = 0, Count = Result.Tensors.size(); Turn < Count; ++Turn) {
+    size_t Number = (Result.NumInputs + Turn) % Count;
+    const TensorDecl &Declared = Result.Tensors[Number];
+    const Tensor &Array = Tensors[Number];
     if (Declared.TypeVariable != Type.Variable || Array.IsAbsent)
       continue;
     Value Code = DTypeOp::create(Ops, Ops.loc(), Array.IR);

@@ -27,7 +27,7 @@ template <typename Printable> std::string toText(Printable &Subject) {
 class Lowering {
 public:
   Lowering(const Target &Machine, StringRef Prefix)
-      : Machine(Machine), Prefix(Prefix), SimImage((Prefix + "_image").str()),
+      : Machine(Machine), Prefix(Prefix), Image((Prefix + "_image").str()),
         Context(MLIRContext::Threading::DISABLED) {
     DialectRegistry Registry;
     registerDialects(Registry);
@@ -80,7 +80,7 @@ public:
   /// Makes the optimised host module and, for CUDA, the device's.
   Error lowerToLLVM() {
     PassManager Passes(&Context);
-    buildLLVMPipeline(Passes, Machine, SimImage);
+    buildLLVMPipeline(Passes, Machine, Image);
     if (Error Failure = run(Passes))
       return Failure;
     for (gpu::GPUModuleOp Kernels : collect<gpu::GPUModuleOp>(*Module)) {
@@ -88,25 +88,28 @@ public:
         return Failure;
       Kernels.erase();
     }
-    if (Error Failure = translate(*Module, Host))
-      return Failure;
-    for (llvm::GlobalValue &Symbol : Host->global_values())
-      if (Symbol.hasExternalLinkage() && !Symbol.isDeclaration())
-        Symbol.setVisibility(llvm::GlobalValue::HiddenVisibility);
-    return Error::success();
+    return translate(*Module, Host);
   }
 
   Expected<TargetCode> emit(std::vector<LaunchPlan> Plans) {
     TargetCode Code;
     Code.Plans = std::move(Plans);
+    if (Machine.isGPU())
+      Code.Image = Image;
+    if (Device) {
+      std::string PTX = listAssembly(), Cubin;
+      if (Error Failure = assemblePTX(PTX, getChip()).moveInto(Cubin))
+        return Failure;
+      embed(Image, PTX);
+      if (!Cubin.empty())
+        embed(Code.Cubin = (Prefix + "_cubin").str(), Cubin);
+    }
+    for (llvm::GlobalValue &Symbol : Host->global_values())
+      if (Symbol.hasExternalLinkage() && !Symbol.isDeclaration()) {
+        Symbol.setLinkage(llvm::GlobalValue::WeakODRLinkage);
+        Symbol.setVisibility(llvm::GlobalValue::HiddenVisibility);
+      }
     Code.Object = getCodegen(Host).emit(*Host, CodeGenFileType::ObjectFile);
-    if (Machine.isSimulated())
-      Code.SimImage = SimImage;
-    if (!Device)
-      return Code;
-    Code.PTX = listAssembly();
-    if (Error Failure = assemblePTX(Code.PTX, getChip()).moveInto(Code.Cubin))
-      return Failure;
     return Code;
   }
 
@@ -121,6 +124,16 @@ public:
 
 private:
   using LLVMModule = std::unique_ptr<llvm::Module>;
+
+  /// Adds the bytes and a null, aligned for the driver to read in place.
+  void embed(StringRef Symbol, StringRef Bytes) {
+    llvm::Constant *Contents =
+        llvm::ConstantDataArray::getString(LLVMContext, Bytes);
+    auto *Global = Host->getOrInsertGlobal(Symbol, Contents->getType());
+    Global->setInitializer(Contents);
+    Global->setConstant(true);
+    Global->setAlignment(llvm::Align(alignof(uint64_t)));
+  }
 
   std::string getChip() const {
     return "sm_" + std::to_string(Machine.ComputeCapability);
@@ -151,7 +164,7 @@ private:
 
   const Target &Machine;
   StringRef Prefix;
-  std::string SimImage;
+  std::string Image;
   std::string Diagnostics;
   MLIRContext Context;
   OwningOpRef<ModuleOp> Module;

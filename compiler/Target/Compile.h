@@ -27,15 +27,15 @@ struct LaunchPlan {
 };
 
 struct TargetCode {
-  /// A position-independent ELF object whose symbols are hidden.
+  /// A position-independent ELF object whose symbols are hidden. They are
+  /// weak, since two libraries in one program may hold the same object.
   std::string Object;
   /// One for each variant.
   std::vector<LaunchPlan> Plans;
-  /// CUDA only. The cubin is empty where ptxas is not found.
-  std::string PTX;
+  /// GPU only: the symbol of the object's PTX text or opkiln_sim_image.
+  std::string Image;
+  /// That of its cubin, where ptxas is found.
   std::string Cubin;
-  /// cuda-sim only: the symbol of the object's opkiln_sim_image.
-  std::string SimImage;
 };
 
 /// Registers all that `loadSpecs` and the pipelines need.

@@ -6,6 +6,9 @@
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.20)
 
+set(OPKILN_KERNEL_CACHE "${CMAKE_BINARY_DIR}/opkiln-cache" CACHE PATH
+  "Where compiled kernels are kept between builds")
+
 function(opkiln_add_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC;SHARED"
     "PREFIX;OUTPUT_DIRECTORY" "SPECS;TARGETS;IMPORT_DIRS")
@@ -56,7 +59,8 @@ function(opkiln_add_library name)
 
   add_custom_command(
     OUTPUT "${library}" "${header}"
-    COMMAND opkiln::opkiln compile ${arguments} --prefix "${arg_PREFIX}"
+    COMMAND "${CMAKE_COMMAND}" -E env "OPKILN_KERNEL_CACHE=${OPKILN_KERNEL_CACHE}"
+      $<TARGET_FILE:opkiln::opkiln> compile ${arguments} --prefix "${arg_PREFIX}"
       -o "${library}" --header "${header}" --depfile "${depfile}"
     DEPENDS opkiln::opkiln opkiln::runtime ${spec_files}
     DEPFILE "${depfile}"

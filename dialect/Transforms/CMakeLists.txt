@@ -9,6 +9,6 @@ opkiln_component(OpkilnTransforms
     LegalizeArithmetic.cpp LowerAccesses.cpp LowerChecks.cpp OutlineKernels.cpp
     PeelFirstTrips.cpp PlanWorkspace.cpp PrefetchRows.cpp SoftFloat.cpp
     SplitDenseLoops.cpp StageRows.cpp TileMaps.cpp Uniformity.cpp Vectorize.cpp
-    SharedFunctions.cpp View.cpp
+    MergeKernels.cpp SharedFunctions.cpp View.cpp
   LINKS OpkilnIR)
 add_dependencies(OpkilnTransforms OpkilnTransformsIncGen)

@@ -9,6 +9,12 @@
 
 namespace opkiln {
 
+/// What the runtime may need for one tensor's nests and its part of a note.
+constexpr int64_t PoolSlotsPerTensor = (3 * OPKILN_MAX_RANK) + 4;
+
+/// On an operator: the room that its frame needs for arguments that it lacks.
+constexpr llvm::StringLiteral SpareSlotsAttr = "opkiln.spare_slots";
+
 /// The slot of argument `Number`; for their count, the first local slot.
 inline int64_t getArgumentSlot(mlir::Block &Operator, unsigned Number) {
   int64_t Slot = OPKILN_HEADER_SLOTS;

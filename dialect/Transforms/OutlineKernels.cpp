@@ -13,9 +13,6 @@ namespace opkiln {
 
 namespace {
 
-/// What the runtime may need for one tensor's nests and its part of a note.
-constexpr int64_t PoolSlotsPerTensor = (3 * OPKILN_MAX_RANK) + 4;
-
 Value toWord(Emitter &E, Value Scalar) {
   unsigned Bits = Scalar.getType().getIntOrFloatBitWidth();
   return E.resize(E.bitcast(Scalar, E.getIntegerType(Bits)), 64);
@@ -56,8 +53,10 @@ public:
 
     int64_t Tensors =
         llvm::count_if(Body.getArgumentTypes(), llvm::IsaPred<TensorType>);
-    int64_t NumSlots = std::min<int64_t>(
-        NextSlot + (PoolSlotsPerTensor * (Tensors + 1)), OPKILN_MAX_SLOTS);
+    int64_t Pool = PoolSlotsPerTensor * (Tensors + 1);
+    if (auto Spare = Operator->getAttrOfType<IntegerAttr>(SpareSlotsAttr))
+      Pool += Spare.getInt();
+    int64_t NumSlots = std::min<int64_t>(NextSlot + Pool, OPKILN_MAX_SLOTS);
     PlanOp::create(E, outlineHost(), E.getArrayAttr(Kernels), TilesSlots,
                    NextSlot, NumSlots, CanFail);
     Operator.erase();

@@ -157,6 +157,14 @@ def OutlineKernels : OpkilnPass<"outline-kernels"> {
   }];
 }
 
+def MergeKernels : OpkilnPass<"merge-kernels"> {
+  let summary = "Keep one of each set of equal kernels";
+  let description = [{
+    Needs outlined kernels. Variants then share the stages that do not depend
+    on their types. All plans get frames of one size, which a GPU kernel fixes.
+  }];
+}
+
 def LegalizeArithmetic : Pass<"legalize-arithmetic"> {
   let summary = "Keep arithmetic exact, and free of library calls";
   let description = [{
