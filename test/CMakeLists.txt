@@ -9,3 +9,10 @@ if(OPKILN_CUDA_INCLUDE_DIR)
   target_include_directories(LintOnly SYSTEM PRIVATE ${OPKILN_CUDA_INCLUDE_DIR})
   target_link_libraries(LintOnly PRIVATE RuntimeTestSupport)
 endif()
+
+# It needs Clang's headers, which only ./dev test installs.
+add_library(opkiln_lint MODULE EXCLUDE_FROM_ALL lint/SkipSystemHeaders.cpp)
+target_include_directories(opkiln_lint SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_compile_options(opkiln_lint PRIVATE -O0)
+set_target_properties(opkiln_lint PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

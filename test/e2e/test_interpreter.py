@@ -78,9 +78,9 @@ def test_errors(everywhere, interpret, name, tensors, params):
     assert str(compiled.value) in str(interpreted.value)
 
 
-@pytest.mark.parametrize("name", SPECS)
+@pytest.mark.parametrize("name", [name for name in SPECS if SPECS[name].parent != LIBRARY])
 def test_examples_and_generated_inputs(opkiln, name):
-    """The other tests tie each back end to these two, which saves compiling them all again."""
+    """test/Tools/library.test does this for the library, on every back end."""
     targets = "x86-64,cuda-sim" if missing_features("x86-64-v3") else "x86-64-v3,cuda-sim"
     assert f"{name}: passed" in opkiln("test", SPECS[name], "--target", targets, "--cases", 40)
 

@@ -15,6 +15,9 @@ ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.startswith("PYTHON")},
     "CMAKE_BUILD_PARALLEL_LEVEL": str(len(os.sched_getaffinity(0))),
     "SKBUILD_BUILD_DIR": "build",
+    # The kernels of ./dev's build serve again, so the compiler need not be optimised.
+    "SKBUILD_CMAKE_BUILD_TYPE": "None",
+    "SKBUILD_CMAKE_ARGS": f"-DOPKILN_KERNEL_CACHE={ROOT / 'build/opkiln-cache'}",
 }
 
 
