@@ -33,7 +33,7 @@ def in_numpy(law, rng, params):
 
 
 def truncated_by_inversion(out, loc, scale, low, high):
-    """torch.nn.init.trunc_normal_ takes scalars only."""
+    """Quicker than torch.nn.init.trunc_normal_, which also takes scalars only."""
     start, end = (torch.erf((bound - loc) / (scale * 2**0.5)) for bound in (low, high))
     torch.lerp(start, end, out.uniform_(), out=out).erfinv_().mul_(scale).mul_(2**0.5).add_(loc)
     out.clamp_(low, high)
@@ -56,9 +56,7 @@ def in_torch(law, out, params):
             "weibull": lambda: minus_exponential().neg_().pow_(1 / first),
             "pareto": lambda: minus_exponential().div_(first).neg_().expm1_(),
             "power": lambda: out.uniform_().pow_(1 / first),
-            "truncated_normal": partial(
-                torch.nn.init.trunc_normal_ if scalar else truncated_by_inversion, out, *given
-            ),
+            "truncated_normal": partial(truncated_by_inversion, out, *map(torch.as_tensor, given)),
         }.get(law)
     }
     if family := {"beta": d.Beta, "laplace": d.Laplace, "gumbel": d.Gumbel}.get(law):
