@@ -19,6 +19,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
 from continuous import CONTINUOUS
 from fusions import FUSIONS
 from harness import abi, library
+from harness.backends import allocate
 from workloads import WORKLOADS
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -46,9 +47,21 @@ def bind_checked_call(operators, work, arguments):
     context = library.new_context(
         num_threads=arguments.threads, target=arguments.target and arguments.target.encode()
     )
-    tensors = [library.describe(array, array.ctypes.data) for array in (*work.inputs, work.out)]
-    rng = ctypes.byref(abi.Rng(seed=1))
-    call = operators[work.operator].bind(context, tensors, work.params, rng)
+    operator, arrays = operators[work.operator], (*work.inputs, work.out)
+    tensors = [
+        library.describe(array, array.ctypes.data)
+        if isinstance(array, np.ndarray)
+        else library.describe_stand_in(array)
+        for array in arrays
+    ]
+    size = operator.workspace_size(
+        context, list(map(library.Type.of, arrays)), work.params, abi.DL_CPU
+    )
+    workspace = allocate((size,), "uint8")
+    context.workspace, context.workspace_size = workspace.ctypes.data, size
+    call = operator.bind(context, tensors, work.params, ctypes.byref(abi.Rng(seed=1)))
+    # The context holds only its address.
+    call.workspace = workspace
     library.raise_on_error(call(), context)
     work.check(work.out)
     return call
@@ -77,9 +90,10 @@ def measure(operators, row, arguments):
     work = ROWS[row]()
     calls = {("opkiln", ""): bind_checked_call(operators, work, arguments), **work.peers}
     times = median_times(calls, arguments.rounds)
+    elements = work.elements or work.out.size
     ours, *peers = (
         min(
-            ((t / work.out.size, method) for (who, method), t in times.items() if who == name),
+            ((t / elements, method) for (who, method), t in times.items() if who == name),
             default=None,
         )
         for name in ("opkiln", *PEERS)

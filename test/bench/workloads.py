@@ -23,6 +23,8 @@ class Workload:
     check: Callable
     # Calls by peer and method. Only each peer's fastest is shown.
     peers: dict
+    # What the time is divided by, if not the size of the output.
+    elements: int | None = None
 
 
 def sampling(title, operator, params, dtype, law, in_numpy, in_torch):
