@@ -10,30 +10,73 @@ namespace opkiln {
 
 namespace {
 
-/// Visits a scratch array a vector at a time. `Step` takes the vector's first
-/// index, its mask, its elements and the running value, and gives the next.
-template <typename CollectiveOp>
-Value sweep(Emitter &E, CollectiveOp Op, Value Init, unsigned Lanes,
-            function_ref<Value(Value, Value, Value, Value)> Step) {
-  auto Visit = [&](Value First, ValueRange Running) -> Values {
-    Value Mask = E.firstLanes(E.sub(Op.getCount(), First), Lanes);
-    Value Part = LoadLanesOp::create(E, VectorType::get(Lanes, Op.getType()),
-                                     Op.getScratch(), First, Mask,
-                                     E.getI32IntegerAttr(0),
-                                     /*dense=*/true, /*aligned=*/false);
-    return {Step(First, Mask, Part, Running[0])};
-  };
-  return E.forLoop(E.i64(0), Op.getCount(), Lanes, Init, Visit)[0];
+Value loadLanes(Emitter &E, Value Array, Value First, unsigned Lanes,
+                Value Mask = {}) {
+  Type Element = cast<TensorType>(Array.getType()).getElementType();
+  return LoadLanesOp::create(E, VectorType::get(Lanes, Element), Array, First,
+                             Mask, E.getI32IntegerAttr(0), /*dense=*/true,
+                             /*aligned=*/false);
 }
 
+void storeLanes(Emitter &E, Value Part, Value Array, Value First,
+                Value Mask = {}) {
+  StoreLanesOp::create(E, Part, Array, First, Mask, E.getI32IntegerAttr(0),
+                       /*dense=*/true, /*aligned=*/false);
+}
+
+/// Folds the upper half of the numbers onto the lower, then does the same
+/// within a copy, and at last within a vector.
 Value expand(ReduceOp Reduce, unsigned Lanes) {
   Emitter E(Reduce);
-  Value Sums =
-      sweep(E, Reduce, E.zero(VectorType::get(Lanes, Reduce.getType())), Lanes,
-            [&](Value, Value, Value Part, Value Sofar) {
-              return E.add(Sofar, Part);
-            });
-  return vector::ReductionOp::create(E, vector::CombiningKind::ADD, Sums);
+  Value Source = Reduce.getScratch();
+  Value Count = Reduce.getCount();
+  auto Combine = [&](Value A, Value B) {
+    return arith::getReductionOp(Reduce.getKind(), E, E.getLoc(), A, B);
+  };
+  Value Identity = arith::ConstantOp::create(E, Reduce.getIdentity());
+  auto LoadPadded = [&](Value First) {
+    Value Mask = E.firstLanes(E.max(E.sub(Count, First), 0), Lanes);
+    return E.select(Mask, loadLanes(E, Source, First, Lanes, Mask),
+                    E.splat(Identity, Lanes));
+  };
+
+  uint64_t Size = Source.getDefiningOp<ScratchOp>().getSize();
+  Value Folded = E.scratch(Reduce.getType(),
+                           std::max<int64_t>(llvm::bit_ceil(Size) / 2, Lanes));
+  Value Zeros =
+      math::CountLeadingZerosOp::create(E, E.max(E.sub(Count, 1), Lanes));
+  Value Half = E.shr(E.i64(INT64_MIN), Zeros);
+  auto Fold = [&](Value Begin, Value End, Value Distance, auto Load) {
+    E.forLoop(Begin, End, Lanes, {}, [&](Value First, ValueRange) {
+      Value Lower = Load(First);
+      storeLanes(E, Combine(Lower, Load(E.add(First, Distance))), Folded,
+                 First);
+      return Values();
+    });
+  };
+  Value Unmasked = E.roundDown(E.max(E.sub(Count, Half), 0), Lanes);
+  Fold(E.i64(0), Unmasked, Half,
+       [&](Value First) { return loadLanes(E, Source, First, Lanes); });
+  Fold(Unmasked, Half, Half, LoadPadded);
+  E.whileLoop(
+      Half, [&](ValueRange Left) { return E.gt(Left[0], Lanes); },
+      [&](ValueRange Left) -> Values {
+        Value Next = E.shr(Left[0], 1);
+        Fold(E.i64(0), Next, Next,
+             [&](Value First) { return loadLanes(E, Folded, First, Lanes); });
+        return {Next};
+      });
+
+  Value Part = loadLanes(E, Folded, E.i64(0), Lanes);
+  for (int64_t Left = Lanes / 2; Left > 0; Left /= 2) {
+    auto Take = [&](int64_t First) -> Value {
+      return vector::ShuffleOp::create(
+          E, Part, Part, llvm::to_vector(llvm::seq(First, First + Left)));
+    };
+    Value Lower = Take(0);
+    Part = Combine(Lower, Take(Left));
+  }
+  return Combine(vector::ExtractOp::create(E, Part, 0), Identity);
 }
 
 Value shiftLanesUp(Emitter &E, Value Part, int64_t Lanes, int64_t Distance) {
@@ -44,15 +87,38 @@ Value shiftLanesUp(Emitter &E, Value Part, int64_t Lanes, int64_t Distance) {
 
 Value expand(ScanOp Scan, unsigned Lanes) {
   Emitter E(Scan);
-  auto Step = [&](Value First, Value Mask, Value Part, Value Carry) {
+  Value Array = Scan.getScratch();
+  auto Step = [&](Value First, Value Mask, Value Carry) -> Values {
+    Value Part = loadLanes(E, Array, First, Lanes, Mask);
     for (int64_t Distance = 1; Distance < Lanes; Distance *= 2)
       Part = E.add(Part, shiftLanesUp(E, Part, Lanes, Distance));
-    StoreLanesOp::create(E, E.add(Part, E.splat(Carry, Lanes)),
-                         Scan.getScratch(), First, Mask, E.getI32IntegerAttr(0),
-                         /*dense=*/true, /*aligned=*/false);
-    return E.add(Carry, vector::ExtractOp::create(E, Part, int64_t{Lanes} - 1));
+    storeLanes(E, E.add(Part, Carry), Array, First, Mask);
+    SmallVector<int64_t> Last(Lanes, Lanes - 1);
+    return {E.add(Carry, vector::ShuffleOp::create(E, Part, Part, Last))};
   };
-  return sweep(E, Scan, E.zero(Scan.getType()), Lanes, Step);
+  Value Whole = E.roundDown(Scan.getCount(), Lanes);
+  Value Carry = E.forLoop(E.i64(0), Whole, Lanes,
+                          E.zero(VectorType::get(Lanes, Scan.getType())),
+                          [&](Value First, ValueRange Before) {
+                            return Step(First, {}, Before[0]);
+                          })[0];
+  Value Rest = E.firstLanes(E.sub(Scan.getCount(), Whole), Lanes);
+  return vector::ExtractOp::create(E, Step(Whole, Rest, Carry)[0], 0);
+}
+
+/// Lanes would meet at the same counters, so a scalar loop is the fastest.
+void expand(RankOp Rank) {
+  Emitter E(Rank);
+  Type Element = Rank.getNext().getType().getElementType();
+  E.forLoop(E.i64(0), Rank.getCount(), 1, {}, [&](Value Index, ValueRange) {
+    Value Digit = LoadOp::create(E, Element, Rank.getDigits(), Index, Value());
+    Value Bin = E.resize(E.bitAnd(Digit, Rank.getBins() - 1), 64);
+    Value Place = LoadOp::create(E, Element, Rank.getNext(), Bin, Value());
+    StoreOp::create(E, E.add(Place, 1), Rank.getNext(), Bin, Value());
+    StoreOp::create(E, Place, Rank.getDigits(), Index, Value());
+    return Values();
+  });
+  Rank.erase();
 }
 
 struct VectorizeCollectives
@@ -64,6 +130,8 @@ struct VectorizeCollectives
       replaceOp(Reduce, expand(Reduce, Lanes));
     for (ScanOp Scan : collect<ScanOp>(getOperation()))
       replaceOp(Scan, expand(Scan, Lanes));
+    for (RankOp Rank : collect<RankOp>(getOperation()))
+      expand(Rank);
   }
 };
 

@@ -127,6 +127,8 @@ Constant *addSteps(ConstantPool &Pool, ArrayRef<LaunchStep> Steps,
     Rows.point(Row.name, Pool.addString(Step.Kernel));
     Row.tiles_slot = Step.TilesSlot;
     Row.threads = Step.Threads;
+    Row.loop_steps = Step.LoopSteps;
+    Row.loop_slot = Step.LoopSlot;
   }
   return Pool.add(Rows);
 }

@@ -6,5 +6,6 @@ opkiln_component(OpkilnGPU
   SOURCES BuildGPUModule.cpp DistributeThreads.cpp PassFramesByValue.cpp
           Pipeline.cpp Ptxas.cpp
           SimulateGPU.cpp
+          BlockCollectives.cpp
   LINKS OpkilnTransforms)
 add_dependencies(OpkilnGPU OpkilnGPUIncGen)

@@ -7,6 +7,7 @@ using namespace mlir;
 namespace opkiln {
 
 void buildGPUPipeline(OpPassManager &Passes) {
+  Passes.addPass(createSpecializeKernels({.GPU = true}));
   addFusion(Passes);
   Passes.addPass(createPeelFirstTrips());
   Passes.addPass(createPlanWorkspace());

@@ -1,3 +1,3 @@
 opkiln_component(OpkilnInterpreter
-  SOURCES Arithmetic.cpp Interpreter.cpp Memory.cpp Philox.cpp
+  SOURCES Arithmetic.cpp Collectives.cpp Interpreter.cpp Memory.cpp Philox.cpp
   LINKS OpkilnIR)

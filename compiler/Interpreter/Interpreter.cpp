@@ -3,6 +3,7 @@
 #include "compiler/Interpreter/Interpreter.h"
 
 #include "compiler/Interpreter/Arithmetic.h"
+#include "compiler/Interpreter/Collectives.h"
 #include "compiler/Interpreter/Memory.h"
 #include "compiler/Interpreter/Philox.h"
 #include "dialect/IR/MapSources.h"
@@ -133,8 +134,9 @@ private:
   Step translate(Operation &Op) {
     return TypeSwitch<Operation *, Step>(&Op)
         .Case<scf::IfOp, scf::ForOp, scf::WhileOp, MapOp, TemporaryOp, DTypeOp,
-              DataOp, KernelOp, ParallelOp, ScratchOp, ReduceOp, ScanOp, LoadOp,
-              StoreOp, CheckOp, RngStateOp, PositionOp, WholeSizeOp, DrawOp>(
+              WholeSizeOp, DataOp, KernelOp, LaunchLoopOp, OnGPUOp, ParallelOp,
+              ScratchOp, ReduceOp, ScanOp, RankOp, AtomicOp, LoadOp, StoreOp,
+              CheckOp, RngStateOp, PositionOp, DrawOp>(
             [&](auto Known) { return step(Known); })
         .Default([&](Operation *Other) { return computeResults(Other); });
   }
@@ -230,8 +232,34 @@ private:
         Iteration(I);
     };
   }
-  Step step(KernelOp Op) { return repeat(Op.getTiles(), Op.getRegion()); }
   Step step(ParallelOp Op) { return repeat(Op.getCount(), Op.getRegion()); }
+
+  /// The first kernel of a loop runs all of it.
+  Step step(KernelOp Op) {
+    if (!Op.getLoop())
+      return repeat(Op.getTiles(), Op.getRegion());
+    if (!StartedLoops.insert(Op.getLoop()).second)
+      return [] {};
+    return [this, Op, Loop = Op.getLoop()] {
+      for (int64_t Trip : llvm::seq(std::max(read(cell(Loop))[0], int64_t{0})))
+        for (KernelOp Member : Op->getBlock()->getOps<KernelOp>()) {
+          if (Member.getLoop() != Loop || FailedStage)
+            continue;
+          Body Tile = translate(Member.getRegion());
+          for (int64_t I = 0; I < read(cell(Member.getTiles()))[0]; ++I)
+            Tile({I, Trip});
+        }
+    };
+  }
+
+  Step step(LaunchLoopOp Op) {
+    return
+        [Trips = cell(Op.getTrips()), Result = cell(Op)] { *Result = *Trips; };
+  }
+
+  Step step(OnGPUOp Op) {
+    return [Result = cell(Op)] { *Result = 0; };
+  }
 
   Step step(TemporaryOp Op) {
     return [&Result = tensor(Op), Type = Op.getType(),
@@ -258,20 +286,31 @@ private:
     };
   }
 
-  template <typename CollectiveOp> Step sum(CollectiveOp Op, bool KeepsSums) {
-    return [&Scratch = tensor(Op.getScratch()), Count = cell(Op.getCount()),
-            Total = cell(Op), KeepsSums,
-            Mask = llvm::maxUIntN(Op.getType().getIntOrFloatBitWidth())] {
-      *Total = 0;
-      for (int64_t I = 0; I != static_cast<int64_t>(*Count); ++I) {
-        *Total = (*Total + Scratch->load(I)) & Mask;
-        if (KeepsSums)
-          Scratch->store(*Total, I);
-      }
+  Step step(ReduceOp Op) {
+    return [Op, &Array = tensor(Op.getScratch()), Count = cell(Op.getCount()),
+            Total = cell(Op)] { *Total = reduce(Op, *Array, *Count); };
+  }
+
+  Step step(ScanOp Op) {
+    return [&Array = tensor(Op.getScratch()), Count = cell(Op.getCount()),
+            Total = cell(Op)] { *Total = scan(*Array, *Count); };
+  }
+
+  Step step(RankOp Op) {
+    return [&Digits = tensor(Op.getDigits()), Count = cell(Op.getCount()),
+            &Next = tensor(Op.getNext()),
+            Bins = Op.getBins()] { rank(*Digits, *Count, *Next, Bins); };
+  }
+
+  Step step(AtomicOp Op) {
+    return [&Target = tensor(Op.getTensor()), Indices = cells(Op.getIndices()),
+            Guard = guard(Op.getGuard()), Given = cell(Op.getValue()),
+            Kind = Op.getKind(), Type = Op.getValue().getType()] {
+      if (*Guard)
+        Target->store(combine(Kind, Type, Target->load(read(Indices)), *Given),
+                      read(Indices));
     };
   }
-  Step step(ReduceOp Op) { return sum(Op, /*KeepsSums=*/false); }
-  Step step(ScanOp Op) { return sum(Op, /*KeepsSums=*/true); }
 
   Step step(LoadOp Op) {
     return [&Source = tensor(Op.getTensor()), Indices = cells(Op.getIndices()),
@@ -334,6 +373,7 @@ private:
   opkiln_record &Record;
   std::optional<uint32_t> FailedStage;
   DenseSet<Operation *> Skipped;
+  DenseSet<Value> StartedLoops;
   /// Keyed by value. The entries of a std::map never move.
   std::map<const void *, Bits> Scalars;
   std::map<const void *, std::optional<Tensor>> Tensors;

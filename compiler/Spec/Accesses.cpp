@@ -71,7 +71,12 @@ std::optional<Builder::Access> Builder::evaluateAccess(const Expr &Node) {
   for (const Expr *Index : Node.arguments())
     Element.Indices.push_back(
         evaluateAs(*Index, ScalarType::Int64, "an index"));
+  checkIndices(Element);
+  return Element;
+}
 
+void Builder::checkIndices(Access &Element) {
+  const Tensor &Array = *Element.Array;
   // Passes may move an access out of its branch, so it keeps the condition.
   Value Guard = Ops.flag(true);
   bool IsChecked = false;
@@ -95,7 +100,6 @@ std::optional<Builder::Access> Builder::evaluateAccess(const Expr &Node) {
     Guard = Ops.both(Guard, State.Alive);
   if (!isTrue(Guard))
     Element.Guard = Guard;
-  return Element;
 }
 
 std::optional<Item> Builder::indexScalar(const Expr &Node) {
@@ -211,6 +215,7 @@ void Builder::store(const Access &Element, const Item &Given) {
   StoreOp::create(Ops, Ops.loc(), Stored, Array.IR, Element.Indices,
                   Element.Guard);
   Array.IsWritten = true;
+  Array.IsWrittenByKernel |= Here.Tile != nullptr;
 }
 
 } // namespace opkiln::spec

@@ -40,6 +40,13 @@ Location Arithmetic::loc() {
   return Known;
 }
 
+SMLoc Arithmetic::getPlace(Location Made) const {
+  for (auto [Pointer, Known] : Locations)
+    if (Known == LocationAttr(Made))
+      return SMLoc::getFromPointer(Pointer);
+  return Place;
+}
+
 Value Arithmetic::constant(TypedAttr Attribute) {
   Value &Known = Constants[Attribute];
   if (!Known) {

@@ -24,6 +24,8 @@ public:
   mlir::Block *ConstantBlock = nullptr;
 
   mlir::Location loc();
+  /// The place that `loc` made a location of, or else the current one.
+  SMLoc getPlace(mlir::Location Made) const;
   mlir::Type getIRType(ScalarType Type) {
     return spec::getIRType(getContext(), Type);
   }

@@ -14,6 +14,8 @@ struct Identifier {
   SMLoc Place;
 };
 
+struct Definition;
+
 struct Expr {
   enum class Kind : uint8_t {
     Number,
@@ -32,6 +34,8 @@ struct Expr {
     Keyword,
     /// `[Operands]`.
     Shape,
+    /// `fn(...) { ... }`.
+    Closure,
   };
 
   Kind Is = Kind::Number;
@@ -40,6 +44,7 @@ struct Expr {
   Literal Number;
   BinaryOp Op = BinaryOp::Add;
   SmallVector<const Expr *, 3> Operands;
+  const Definition *Function = nullptr;
 
   const Expr &head() const { return *Operands.front(); }
   ArrayRef<const Expr *> arguments() const {
@@ -69,7 +74,7 @@ struct Stmt {
     If,
     While,
     Loop,
-    /// `Names[0] in Values[0] { Body }`.
+    /// `Names in Values { Body }`. Only a kernel has several.
     For,
     Kernel,
     Parallel,
@@ -130,6 +135,7 @@ struct ShapeRule {
 struct SyntaxArena {
   std::deque<Expr> Exprs;
   std::deque<Stmt> Stmts;
+  std::deque<Definition> Closures;
 };
 
 } // namespace opkiln::spec

@@ -8,6 +8,7 @@
 #include "compiler/Spec/Flow.h"
 #include "compiler/Spec/Operators.h"
 #include "compiler/Spec/Signature.h"
+#include "compiler/Spec/Tilings.h"
 #include "dialect/IR/Ops.h"
 
 namespace opkiln::spec {
@@ -58,11 +59,17 @@ private:
     OpenLoop *Breaks = nullptr;
   };
 
+  struct Closure {
+    Overloads Self;
+    Scope Sees;
+    bool IsSealed = false;
+  };
+
   /// The host code, map, kernel or parallel loop being built.
   struct Stage {
     Level Is = Level::Host;
     mlir::Block *Body = nullptr;
-    /// A map's flat index, or a parallel loop's index.
+    /// A map's flat index, or an iteration's number within its tile.
     Value Element;
     Value Tile;
     /// What a map writes.
@@ -108,7 +115,9 @@ private:
   Items call(const Item &Target, Items Arguments);
   const Definition *pickOverload(const Callee &Function,
                                  const Items &Arguments);
-  Items inlineDefinition(const Definition &Defined, Items Arguments);
+  Items inlineDefinition(const Definition &Defined, Items Arguments,
+                         const Scope *Sees = nullptr);
+  Item makeClosure(const Definition &Defined);
   Items runUntilReturn(const Statements &Body);
   LocalFlow startLocalFlow(std::vector<Scalar> Variables);
 
@@ -128,7 +137,7 @@ private:
   // Builtins.cpp
   struct Builtin;
   static ArrayRef<Builtin> getBuiltins();
-  Item callBuiltin(StringRef Name, const Items &Arguments);
+  Items callBuiltin(StringRef Name, const Items &Arguments);
   SmallVector<Scalar, 3> getOperands(StringRef Name, ArrayRef<Item> Arguments,
                                      bool (*Accepts)(ScalarType),
                                      StringRef Accepted);
@@ -210,6 +219,7 @@ private:
   /// Null after an error, such as a wrong number of indices.
   Tensor *evaluateIndexed(const Expr &Node);
   std::optional<Access> evaluateAccess(const Expr &Node);
+  void checkIndices(Access &Element);
   Item evaluateElement(const Expr &Node);
   Item load(const Access &Element);
   /// Also serves a count, and a scalar that is passed by value.
@@ -255,12 +265,38 @@ private:
 
   // Kernels.cpp
   void executeKernel(const Stmt &Node);
+  Value countEarlierIterations(Value Count);
   void executeParallel(const Stmt &Node);
   void executeTemp(const Stmt &Node);
   void allocate(Tensor &Array);
   void executeScratch(const Stmt &Node);
   Tensor &declareArray(const Stmt &Node, Tensor::Kind Kind);
-  Item buildCollective(StringRef Name, const Items &Arguments);
+  Item buildOnGPU(StringRef Name, const Items &Arguments);
+
+  // Collectives.cpp
+  Tensor *getScratch(StringRef Name, const Item &Given, bool TakesFloats);
+  Value checkFits(StringRef Name, const Tensor &Array, const Item &Count);
+  Item buildReduce(StringRef Name, const Items &Arguments);
+  Item buildScan(StringRef Name, const Items &Arguments);
+  Items buildRank(StringRef Name, const Items &Arguments);
+  Items buildAtomic(StringRef Name, const Items &Arguments);
+
+  // Coverage.cpp
+  class Coverage;
+  Item buildTileCount(StringRef Name, const Items &Arguments);
+  Items buildTileSpan(StringRef Name, const Items &Arguments);
+  /// Gives `first + j` and `x & mask` their ends.
+  void noteTileIndex(Value Index);
+  void checkCoverage();
+
+  // HostControl.cpp
+  /// Takes kernels and temporaries out of the host's branches and loops.
+  void liftStages();
+
+  // Streams.cpp
+  Item buildNewStream(StringRef Name, const Items &Arguments);
+  Items buildDrawAt(StringRef Name, const Items &Arguments);
+  unsigned takeSite();
 
   Spec &Result;
   const Program &Code;
@@ -281,14 +317,24 @@ private:
   unsigned Size = 0;
   unsigned DrawSites = 0;
 
+  Tilings Tiles;
+  /// The draw sites of each stream, in the order of their first use.
+  std::vector<SmallVector<unsigned>> Streams;
+  /// The `draw_at` being built.
+  struct KeyedDraws {
+    size_t Stream;
+    Value Element;
+    size_t SitesTaken = 0;
+  };
+  std::optional<KeyedDraws> Keyed;
+
+  std::deque<Closure> Closures;
   std::deque<Binding> Bindings;
   const Binding *OperatorNames = nullptr;
   /// The operator's tensors come first.
   std::deque<Tensor> Tensors;
   /// Maps, kernels and temporaries, in the order that they run.
   SmallVector<mlir::Operation *> Stages;
-  /// Where the spec has each of them.
-  llvm::DenseMap<mlir::Location, SMLoc> Places;
   /// Outputs that a called operator has accumulated.
   SmallVector<const Tensor *> Accumulated;
   /// Constraints on elements that no map checks yet.

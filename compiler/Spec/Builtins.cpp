@@ -20,14 +20,22 @@ struct Builder::Builtin {
   StringLiteral Name;
   unsigned Arity;
   Item (Builder::*Build)(StringRef Name, const Items &Arguments);
+  /// In place of `Build`, for any number of results.
+  Items (Builder::*BuildAll)(StringRef Name, const Items &Arguments) = nullptr;
+  /// `Arity` is only the least number of arguments.
+  bool TakesMore = false;
 };
 
 ArrayRef<Builder::Builtin> Builder::getBuiltins() {
   static constexpr auto Table = std::to_array<Builtin>({
       {"abs", 1, &Builder::buildAbs},
+      {"atomic_add", 2, nullptr, &Builder::buildAtomic, true},
+      {"atomic_max", 2, nullptr, &Builder::buildAtomic, true},
+      {"atomic_min", 2, nullptr, &Builder::buildAtomic, true},
       {"axis_size", 2, &Builder::buildAxisSize},
       {"bitcast", 2, &Builder::buildBitcast},
       {"draw", 1, &Builder::buildDraw},
+      {"draw_at", 3, nullptr, &Builder::buildDrawAt},
       {"extent", 2, &Builder::buildExtent},
       {"floor", 1, &Builder::buildFloatFunction},
       {"fma", 3, &Builder::buildFloatFunction},
@@ -36,12 +44,17 @@ ArrayRef<Builder::Builtin> Builder::getBuiltins() {
       {"max", 2, &Builder::buildMinMax},
       {"min", 2, &Builder::buildMinMax},
       {"mul_high", 2, &Builder::buildBitFunction},
-      {"reduce", 2, &Builder::buildCollective},
+      {"new_stream", 0, &Builder::buildNewStream},
+      {"on_gpu", 0, &Builder::buildOnGPU},
+      {"rank_digits", 3, nullptr, &Builder::buildRank},
+      {"reduce", 2, &Builder::buildReduce, nullptr, true},
       {"round_to", 2, &Builder::buildRoundTo},
-      {"scan", 2, &Builder::buildCollective},
+      {"scan", 2, &Builder::buildScan},
       {"shape", 1, &Builder::buildShape},
       {"sharers", 1, &Builder::buildSharers},
       {"sqrt", 1, &Builder::buildFloatFunction},
+      {"tile_count", 2, &Builder::buildTileCount},
+      {"tile_span", 1, nullptr, &Builder::buildTileSpan},
       {"typeof", 1, &Builder::buildTypeof},
   });
   return Table;
@@ -56,13 +69,18 @@ SmallVector<StringRef> Builder::getBuiltinNames() {
 
 SmallVector<StringRef> getBuiltinNames() { return Builder::getBuiltinNames(); }
 
-Item Builder::callBuiltin(StringRef Name, const Items &Arguments) {
+Items Builder::callBuiltin(StringRef Name, const Items &Arguments) {
   const Builtin &Entry = *llvm::find_if(
       getBuiltins(), [&](const Builtin &Known) { return Known.Name == Name; });
-  if (Arguments.size() != Entry.Arity)
-    return fail("'" + Name + "' takes " + countOf(Entry.Arity, "argument") +
-                ", but got " + Twine(Arguments.size()));
-  return (this->*Entry.Build)(Name, Arguments);
+  if (Arguments.size() < Entry.Arity ||
+      (Arguments.size() > Entry.Arity && !Entry.TakesMore))
+    return {fail("'" + Name + "' takes " +
+                 (Entry.TakesMore ? "at least " : "") +
+                 countOf(Entry.Arity, "argument") + ", but got " +
+                 Twine(Arguments.size()))};
+  if (Entry.BuildAll)
+    return (this->*Entry.BuildAll)(Name, Arguments);
+  return {(this->*Entry.Build)(Name, Arguments)};
 }
 
 SmallVector<Scalar, 3> Builder::getOperands(StringRef Name,

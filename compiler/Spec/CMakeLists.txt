@@ -6,4 +6,5 @@ opkiln_component(OpkilnSpec
     Dimensions.cpp Forms.cpp Gradients.cpp Roles.cpp SampleForm.cpp Sharing.cpp Updates.cpp
     Signature.cpp Spec.cpp Statements.cpp Types.cpp
     Bounds.cpp CallArguments.cpp CopyBody.cpp MatchShapes.cpp OperatorCall.cpp Operators.cpp
+    Collectives.cpp Coverage.cpp HostControl.cpp Streams.cpp
   LINKS OpkilnIR nlohmann_json::nlohmann_json)

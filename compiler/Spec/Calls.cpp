@@ -73,14 +73,32 @@ Items Builder::call(const Item &Target, Items Arguments) {
   if (!Function->Definitions && Function->Name == "once")
     return callOnce(std::move(Arguments));
   if (!Function->Definitions)
-    return {callBuiltin(Function->Name, Arguments)};
+    return callBuiltin(Function->Name, Arguments);
   const Definition *Picked = pickOverload(*Function, Arguments);
   if (!Picked)
     return {Item()};
   for (auto [Parameter, Given] : llvm::zip(Picked->Parameters, Arguments))
     if (Parameter.Type && std::holds_alternative<Literal>(Given))
       Given = convert(*TypeValue::parse(Parameter.Type->Text), Given);
-  return inlineDefinition(*Picked, std::move(Arguments));
+  if (!Function->Closure)
+    return inlineDefinition(*Picked, std::move(Arguments));
+  const Closure &Made = Closures[*Function->Closure];
+  if (Here.Is == Level::Sealed && !Made.IsSealed)
+    return {fail("the function of a draw sees only its words, so it cannot be "
+                 "a closure")};
+  return inlineDefinition(*Picked, std::move(Arguments), &Made.Sees);
+}
+
+// It never leaves the function that made it, so what it sees stays in reach.
+Item Builder::makeClosure(const Definition &Defined) {
+  checkParameters(Defined, Diag);
+  SaveAndRestore Names(Current.Names);
+  for (const Binding *Local = Current.Names; Local; Local = Local->Outer)
+    if (Local->Variable && findLocal(Local->Name) == Local)
+      bind(Local->Name, State.Local.Variables[*Local->Variable]);
+  Closures.push_back(
+      {{&Defined}, {Current.Home, Current.Names}, Here.Is == Level::Sealed});
+  return Callee{Defined.Name.Text, &Closures.back().Self, Closures.size() - 1};
 }
 
 const Definition *Builder::pickOverload(const Callee &Function,
@@ -125,14 +143,15 @@ Items Builder::runUntilReturn(const Statements &Body) {
   return Results;
 }
 
-Items Builder::inlineDefinition(const Definition &Defined, Items Arguments) {
+Items Builder::inlineDefinition(const Definition &Defined, Items Arguments,
+                                const Scope *Sees) {
   if (llvm::is_contained(Inlining, &Defined))
     return {fail("'" + Defined.Name.Text +
                  "' is recursive, but everything is inlined")};
   Inlining.push_back(&Defined);
   Diag.CallSites.push_back(Ops.Place);
   SaveAndRestore Place(Ops.Place, Defined.Name.Place);
-  SaveAndRestore Visible(Current, Scope{Defined.Home});
+  SaveAndRestore Visible(Current, Sees ? *Sees : Scope{Defined.Home});
   SaveAndRestore Local(State.Local, startLocalFlow({}));
   for (auto [Parameter, Given] : llvm::zip(Defined.Parameters, Arguments))
     bind(Parameter.Name.Text, std::move(Given));

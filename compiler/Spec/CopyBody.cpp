@@ -228,6 +228,13 @@ void Builder::OperatorCall::copy(StoreOp Op) {
                   Copies.lookupOrNull(Op.getGuard()));
 }
 
+void Builder::OperatorCall::copy(AtomicOp Op) {
+  AtomicOp::create(Ops, Op.getLoc(), Op.getKind(), Copies.lookup(Op.getValue()),
+                   Copies.lookup(Op.getTensor()),
+                   getIndices(Op.getTensor(), Op.getIndices()),
+                   Copies.lookupOrNull(Op.getGuard()));
+}
+
 void Builder::OperatorCall::copy(DTypeOp Op) {
   const Tensor &Array = *Tensors[TensorNumbers.at(Op.getTensor())];
   Copies.map(Op.getResult(), Caller.getDTypeCode(Array.Type));
@@ -327,7 +334,7 @@ void Builder::OperatorCall::copyBlock(Block &Source) {
       return;
     llvm::TypeSwitch<Operation *>(&Op)
         .Case<arith::ConstantOp, TemporaryOp, MapOp, LoadOp, StoreOp, DataOp,
-              DTypeOp, RngStateOp, PositionOp, CheckOp>(
+              AtomicOp, DTypeOp, RngStateOp, PositionOp, CheckOp>(
             [&](auto Known) { copy(Known); })
         .Default([&](Operation *Other) { copy(Other); });
   }

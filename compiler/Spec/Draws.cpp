@@ -36,9 +36,9 @@ Value Builder::takeAttempt(unsigned Site) {
 Item Builder::buildDraw(StringRef /*Name*/, const Items &Arguments) {
   if (Here.Is == Level::Sealed)
     return fail("a constant or the function of a draw cannot draw");
-  if (Here.Is != Level::Map)
-    return fail("only a map can draw");
-  if (Here.Targets.empty())
+  if (Here.Is != Level::Map && !Keyed)
+    return fail("only a map can draw; a kernel needs 'draw_at'");
+  if (Here.Is == Level::Map && Here.Targets.empty())
     return fail("a constraint cannot draw");
 
   Arm Transform{.State = State};
@@ -59,10 +59,10 @@ Item Builder::buildDraw(StringRef /*Name*/, const Items &Arguments) {
                 "returns " +
                 Twine(Values.size()));
 
-  unsigned Site = DrawSites++;
+  unsigned Site = takeSite();
   Value Attempt = takeAttempt(Site);
-  Value Element = Here.Element;
-  if (isOverFirstOutput())
+  Value Element = Keyed ? Keyed->Element : Here.Element;
+  if (!Keyed && isOverFirstOutput())
     Element = PositionOp::create(Ops, Ops.loc(), Element);
   else
     Result.Shardable = false;

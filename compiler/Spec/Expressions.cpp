@@ -118,6 +118,8 @@ Items Builder::evaluateAll(const Expr &Node) {
     return {evaluateElement(Node)};
   case Expr::Kind::Shape:
     return {evaluateShape(Node)};
+  case Expr::Kind::Closure:
+    return {makeClosure(*Node.Function)};
   case Expr::Kind::Keyword:
     return {fail("only an operator takes arguments by name")};
   default:
@@ -272,8 +274,9 @@ Item Builder::combineNumbers(BinaryOp Op, const Item &Left, const Item &Right) {
   ScalarType Type = Operands[0].Type;
   if (IsShift)
     return Scalar{Type, Ops.shift(Op, Operands[0], Operands[1])};
-  return Scalar{isComparison(Op) ? ScalarType::Bool : Type,
-                Ops.apply(Op, Type, Operands[0].IR, Operands[1].IR)};
+  Value Combined = Ops.apply(Op, Type, Operands[0].IR, Operands[1].IR);
+  noteTileIndex(Combined);
+  return Scalar{isComparison(Op) ? ScalarType::Bool : Type, Combined};
 }
 
 } // namespace opkiln::spec

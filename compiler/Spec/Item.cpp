@@ -20,8 +20,11 @@ std::string describeOne(const Tensor *Array) {
 std::string describeOne(const EnumValue & /*Enum*/) { return "an enum"; }
 std::string describeOne(const std::string & /*Text*/) { return "a string"; }
 std::string describeOne(const Callee &Function) {
+  if (Function.Closure)
+    return "a closure";
   return "the function '" + Function.Name.str() + "'";
 }
+std::string describeOne(const Stream & /*Source*/) { return "a stream"; }
 std::string describeOne(const Shape & /*Whole*/) { return "a shape"; }
 
 /// What tells apart items of one kind.
@@ -38,6 +41,7 @@ auto getIdentity(const std::string &Text) { return Text; }
 auto getIdentity(const Callee &Function) {
   return std::pair(Function.Name, Function.Definitions);
 }
+auto getIdentity(const Stream &Source) { return Source.Number; }
 auto getIdentity(const Shape &Whole) {
   return llvm::map_to_vector(Whole.Extents, std::mem_fn(&Scalar::IR));
 }

@@ -38,6 +38,7 @@ struct Tensor {
   int32_t Index = -1;
   bool IsWritten = false;
   bool IsRead = false;
+  bool IsWrittenByKernel = false;
   /// The dtypes that it stands for as an argument of an operator.
   TypeValue Type = TypeValue::of(Element);
   /// As in opkiln_tensor.
@@ -59,12 +60,19 @@ struct Callee {
   StringRef Name;
   /// Null for a built-in.
   const Overloads *Definitions = nullptr;
+  /// For `fn(...) { ... }`, its place in the builder's closures.
+  std::optional<size_t> Closure;
+};
+
+struct Stream {
+  /// Its place in the builder's streams.
+  size_t Number = 0;
 };
 
 /// A default item is the literal 0, which stands in for a result after an
 /// error.
 using Item = std::variant<Literal, Scalar, TypeValue, Tensor *, EnumValue,
-                          std::string, Callee, Shape>;
+                          std::string, Callee, Stream, Shape>;
 /// The results of a call or of a list of expressions.
 using Items = SmallVector<Item, 1>;
 

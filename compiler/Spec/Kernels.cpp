@@ -1,23 +1,66 @@
-// Builds the tile level: temporaries, kernels, scratch arrays and collectives.
+// Builds the tile level: temporaries, kernels and scratch arrays.
 #include "compiler/Spec/Builder.h"
 
 #include "compiler/Spec/Limits.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
 namespace opkiln::spec {
 
 void Builder::executeKernel(const Stmt &Node) {
-  Value Tiles = evaluateCount(Node);
-  if (!checkAtTop("a kernel"))
+  if (Node.Names.size() != Node.Values.size())
+    fail("this kernel has " + countOf(Node.Names.size(), "index", "indices") +
+         ", but " + countOf(Node.Values.size(), "count"));
+  if (Here.Is != Level::Host)
+    checkAtTop("a kernel");
+  if (Diag.failed())
     return;
-  auto Kernel = KernelOp::create(Ops, Ops.loc(), Tiles);
+  SmallVector<Value> Counts;
+  Value Total = Ops.index(1);
+  for (auto [Name, Given] : llvm::zip(Node.Names, Node.Values)) {
+    checkNewName(Name, Diag);
+    Counts.push_back(evaluateAs(*Given, ScalarType::Int64, "a count"));
+    Total =
+        Node.Names.size() == 1
+            ? Counts.back()
+            : Ops.fold<arith::MulIOp>(
+                  Ops.fold<arith::MaxSIOp>(Counts.back(), Ops.index(0)), Total);
+  }
+  auto Kernel = KernelOp::create(Ops, Ops.loc(), Total);
   Stages.push_back(Kernel);
-  IndexEnds[Kernel.getTile()] = Tiles;
+  llvm::SaveAndRestore OfTheHost(Loops, {});
   buildInside({Level::Tile, Kernel.getBody(), Value(), Kernel.getTile()}, [&] {
-    bind(Node.Names[0].Text, Scalar{ScalarType::Int64, Kernel.getTile()});
+    // Nothing is folded, so that each index is a value of its own.
+    SmallVector<Value> Indices(Counts.size(), Kernel.getTile());
+    for (size_t D = Counts.size() - 1; D > 0; --D) {
+      Value Divisor = Ops.fold<arith::MaxSIOp>(Counts[D], Ops.index(1));
+      Indices[D] = arith::RemUIOp::create(Ops, Ops.loc(), Indices[0], Divisor);
+      Indices[0] = arith::DivUIOp::create(Ops, Ops.loc(), Indices[0], Divisor);
+    }
+    for (auto [Name, Index, Count] : llvm::zip(Node.Names, Indices, Counts)) {
+      IndexEnds[Index] = Count;
+      bind(Name.Text, Scalar{ScalarType::Int64, Index});
+    }
+    Tiles.Grids[Kernel] = Indices;
     run(Node.Body);
   });
+}
+
+// Failures rank by this too, so that the first is the same for any size of
+// tile.
+Value Builder::countEarlierIterations(Value Count) {
+  auto Widen = [&](Value End) {
+    std::optional<int64_t> Ceiling = getCeiling(End);
+    return Ceiling ? Ops.index(*Ceiling) : End;
+  };
+  Value Trips = Ops.index(0);
+  for (const OpenLoop *Loop : Loops)
+    for (Value Index : Loop->Head->getArguments().take_front())
+      if (Value End = IndexEnds.lookup(Index))
+        Trips = Ops.fold<arith::AddIOp>(
+            Ops.fold<arith::MulIOp>(Trips, Widen(End)), Index);
+  return Ops.fold<arith::MulIOp>(Trips, Widen(Count));
 }
 
 void Builder::executeParallel(const Stmt &Node) {
@@ -31,6 +74,8 @@ void Builder::executeParallel(const Stmt &Node) {
   Value Index = Parallel.getIndex();
   IndexEnds[Index] = Count;
   buildInside({Level::Parallel, Parallel.getBody(), Index, Here.Tile}, [&] {
+    Here.Element =
+        Ops.fold<arith::AddIOp>(countEarlierIterations(Count), Index);
     bind(Node.Names[0].Text, Scalar{ScalarType::Int64, Index});
     run(Node.Body);
   });
@@ -52,7 +97,7 @@ Tensor &Builder::declareArray(const Stmt &Node, Tensor::Kind Kind) {
 }
 
 void Builder::executeTemp(const Stmt &Node) {
-  if (checkAtTop("a temp"))
+  if (Here.Is == Level::Host || checkAtTop("a temp"))
     allocate(declareArray(Node, Tensor::Kind::Temp));
 }
 
@@ -113,28 +158,12 @@ void Builder::executeScratch(const Stmt &Node) {
       Length);
 }
 
-Item Builder::buildCollective(StringRef Name, const Items &Arguments) {
-  Tensor *Array =
-      getTensor(Arguments[0], "the first argument of '" + Name + "'");
-  Value Count = coerce(Arguments[1], ScalarType::Int64, "a count");
-  if (Here.Is != Level::Tile)
-    return fail("'" + Name + "' belongs in a kernel, outside parallel loops");
-  if (!Array || Array->Is != Tensor::Kind::Scratch ||
-      !isInteger(Array->Element))
-    return fail("'" + Name + "' takes a scratch array of integers");
-  const Scalar &Length = Array->Extents[0];
-  addCheck(Ops.apply(BinaryOp::LessEqual, ScalarType::UInt64, Count, Length.IR),
-           "count_fits_scratch",
-           "the count of '" + Name + "' is {}, but '" + Array->Name +
-               "' has {} elements",
-           {Scalar{ScalarType::Int64, Count}, Length});
-  Count = Ops.select(State.Alive, Count, Ops.index(0));
-  Type Total = Ops.getIRType(Array->Element);
-  if (Name == "scan")
-    return Scalar{Array->Element,
-                  ScanOp::create(Ops, Ops.loc(), Total, Array->IR, Count)};
-  return Scalar{Array->Element,
-                ReduceOp::create(Ops, Ops.loc(), Total, Array->IR, Count)};
+Item Builder::buildOnGPU(StringRef /*Name*/, const Items & /*Arguments*/) {
+  if (Here.Is == Level::Sealed)
+    return fail("a constant or the function of a draw cannot call 'on_gpu'");
+  // On the host, so that every use in a kernel is known to be uniform.
+  OpBuilder Top = OpBuilder::atBlockBegin(Operator.getBody());
+  return Scalar{ScalarType::Bool, OnGPUOp::create(Top, Ops.loc())};
 }
 
 } // namespace opkiln::spec

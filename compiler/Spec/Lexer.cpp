@@ -94,7 +94,8 @@ std::string unquote(StringRef Text) {
 
 std::vector<Token> tokenize(const SourceText &Source, Diagnostics &Diag) {
   std::vector<Token> Tokens;
-  int OpenBrackets = 0;
+  // Braces bring statements back, for a closure among arguments.
+  std::string Open = "{";
   StringRef Rest = Source.Text;
   while (!(Rest = Rest.ltrim(" \t")).empty()) {
     if (Rest.starts_with("//")) {
@@ -112,10 +113,12 @@ std::vector<Token> tokenize(const SourceText &Source, Diagnostics &Diag) {
       break;
     }
     Rest = Rest.drop_front(Size);
-    OpenBrackets += Next.is("(") || Next.is("[");
-    OpenBrackets -= Next.is(")") || Next.is("]");
+    if (Next.is("(") || Next.is("[") || Next.is("{"))
+      Open += Next.Text;
+    else if ((Next.is(")") || Next.is("]") || Next.is("}")) && Open.size() > 1)
+      Open.pop_back();
     if (Kind == Token::Kind::LineBreak &&
-        (OpenBrackets > 0 || Tokens.empty() || needsOperand(Tokens.back()) ||
+        (Open.back() != '{' || Tokens.empty() || needsOperand(Tokens.back()) ||
          Tokens.back().Is == Token::Kind::LineBreak))
       continue;
     Tokens.push_back(Next);

@@ -32,7 +32,6 @@ bool Builder::checkAtTop(StringRef What) {
   else if (Ops.getInsertionBlock() != Operator.getBody())
     fail(What + " cannot be in a loop, or depend on a condition that is known "
                 "only at run time");
-  Places[Ops.loc()] = Ops.Place;
   return !Diag.failed();
 }
 

@@ -124,6 +124,10 @@ void ModuleLoader::checkDefinition(const Definition &Defined) {
   checkNewName(Defined.Name, Diag);
   if (is_contained(getBuiltinNames(), Defined.Name.Text))
     Diag.error(Defined.Name.Place, "'" + Defined.Name.Text + "' is built in");
+  checkParameters(Defined, Diag);
+}
+
+void checkParameters(const Definition &Defined, Diagnostics &Diag) {
   StringSet<> Seen;
   for (const auto &[Name, Type] : Defined.Parameters) {
     checkNewName(Name, Diag);

@@ -56,6 +56,8 @@ std::vector<std::string> listStems(ArrayRef<std::string> Dirs,
 
 /// Reports a name that is no identifier, or is a keyword or a type.
 void checkNewName(const Identifier &Name, Diagnostics &Diag);
+/// Reports a bad name or type among the parameters of a function.
+void checkParameters(const Definition &Defined, Diagnostics &Diag);
 
 SmallVector<StringRef> getBuiltinNames();
 

@@ -174,6 +174,8 @@ void Builder::buildOperator() {
   for (auto [Array, Place] : llvm::zip(Tensors, Code.TensorPlaces))
     if (!Array.IsWritten && !Array.IsAbsent)
       Diag.error(Place, "no statement writes the output '" + Array.Name + "'");
+  checkCoverage();
+  liftStages();
   Result.DrawSites = std::max(Result.DrawSites, DrawSites);
   if (!Diag.failed())
     guardUpdates();

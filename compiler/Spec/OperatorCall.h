@@ -86,6 +86,7 @@ private:
   void copy(LoadOp Op);
   void copy(StoreOp Op);
   void copy(DataOp Op);
+  void copy(AtomicOp Op);
   void copy(DTypeOp Op);
   void copy(RngStateOp Op);
   void copy(PositionOp Op);

@@ -112,6 +112,13 @@ Identifier Parser::parseName() {
   return {Name.Text.str(), Name.Place};
 }
 
+SmallVector<Identifier, 1> Parser::parseNames() {
+  SmallVector<Identifier, 1> Names = {parseName()};
+  while (accept(","))
+    Names.push_back(parseName());
+  return Names;
+}
+
 void Parser::parseList(StringRef Closer, function_ref<void()> ParseElement) {
   while (!peek().is(Closer)) {
     ParseElement();
@@ -207,6 +214,12 @@ const Expr *Parser::parsePrimary() {
     parseList("]", [&] { Shape.Operands.push_back(parseExpr()); });
     return &Shape;
   }
+  if (peek().is("fn")) {
+    Expr &Closure = makeExpr(Expr::Kind::Closure, take().Place);
+    Closure.Function =
+        &Arena.Closures.emplace_back(parseFunction({"fn", Closure.Place}));
+    return &Closure;
+  }
   const Token &First = peek();
   Expr &Result = makeExpr(Expr::Kind::Number, First.Place);
   Result.Text = First.Text;
@@ -277,17 +290,20 @@ const Stmt *Parser::parseStatement() {
   switch (Result.Is = *Kind) {
   case Stmt::Kind::Let:
   case Stmt::Kind::Var:
-    Result.Names = {parseName()};
-    while (accept(","))
-      Result.Names.push_back(parseName());
+    Result.Names = parseNames();
     expect("=");
     Result.Values = parseExprs();
     break;
   case Stmt::Kind::If:
     parseIf(Result);
     break;
-  case Stmt::Kind::For:
   case Stmt::Kind::Kernel:
+    Result.Names = parseNames();
+    expect("in");
+    Result.Values = parseExprs();
+    Result.Body = parseBlock();
+    break;
+  case Stmt::Kind::For:
   case Stmt::Kind::Parallel:
     Result.Names = {parseName()};
     expect("in");
@@ -372,8 +388,8 @@ void Parser::parseAssignmentOrCall(Stmt &Result) {
     Result.Values = parseExprs();
 }
 
-Definition Parser::parseFunction() {
-  Definition Result{parseName()};
+Definition Parser::parseFunction(Identifier Name) {
+  Definition Result{std::move(Name)};
   expect("(");
   parseList(")", [&] {
     Result.Parameters.push_back({parseName()});
@@ -390,7 +406,7 @@ ModuleSyntax Parser::parseModule() {
     if (accept("import")) {
       Result.Imports.push_back(parseName());
     } else if (accept("fn")) {
-      Result.Definitions.push_back(parseFunction());
+      Result.Definitions.push_back(parseFunction(parseName()));
     } else if (accept("const")) {
       Result.Definitions.push_back({parseName()});
       expect("=");

@@ -35,6 +35,7 @@ private:
   void endStatement();
   void checkNesting();
   Identifier parseName();
+  SmallVector<Identifier, 1> parseNames();
   void parseList(StringRef Closer, llvm::function_ref<void()> ParseElement);
 
   Expr &makeExpr(Expr::Kind Kind, SMLoc Place);
@@ -54,7 +55,7 @@ private:
   void parseRequire(Constraint &Result);
   void parseArray(Stmt &Result);
   void parseAssignmentOrCall(Stmt &Result);
-  Definition parseFunction();
+  Definition parseFunction(Identifier Name);
 
   std::vector<Token> Tokens;
   size_t Next = 0;

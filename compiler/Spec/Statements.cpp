@@ -139,6 +139,10 @@ void Builder::executeExit(const Stmt &Node) {
       fail("'return' leaves a function or the block of a map, but not a body, "
            "a kernel or a parallel loop");
     Items Results = evaluateAll(Node.Values);
+    for (const Item &Given : Results)
+      if (const auto *Function = std::get_if<Callee>(&Given);
+          Function && Function->Closure)
+        fail("a closure can be passed to a function, but not returned");
     State.Local.Results = std::move(Results);
     State.Local.Returned = Ops.flag(true);
   }

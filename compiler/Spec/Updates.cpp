@@ -43,8 +43,7 @@ SmallVector<size_t> Builder::findStages(Value Array) {
 }
 
 void Builder::failAt(Operation *Op, const Twine &Message) {
-  SMLoc Place = Places.lookup(Op->getLoc());
-  Diag.error(Place.isValid() ? Place : Code.Place, Message);
+  Diag.error(Ops.getPlace(Op->getLoc()), Message);
 }
 
 void Builder::accumulate(const Tensor &Output) {
@@ -84,7 +83,11 @@ void Builder::accumulate(const Tensor &Output) {
     return;
   }
 
-  // A map of zeros, which has no elements in a call that adds.
+  // A map of zeros, which has no elements in a call that adds. It goes before
+  // any loop that the kernel is in.
+  if (Value Loop = cast<KernelOp>(Stages[First]).getLoop())
+    while (First > 0 && llvm::is_contained(Loop.getUsers(), Stages[First - 1]))
+      --First;
   SmallVector<Scalar, 0> Extents = Output.Extents;
   if (Extents.empty())
     Extents.push_back({ScalarType::Int64, Ops.index(1)});

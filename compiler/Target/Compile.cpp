@@ -72,6 +72,11 @@ public:
                            Op.getTilesSlots()))
         Plan.Steps.emplace_back(Kernel.str(), Slot,
                                 Machine.isGPU() ? BlockThreads : 0);
+      if (std::optional<ArrayRef<int32_t>> Loops = Op.getLoops())
+        for (auto [Number, Step] : llvm::enumerate(Plan.Steps)) {
+          Step.LoopSteps = (*Loops)[2 * Number];
+          Step.LoopSlot = (*Loops)[(2 * Number) + 1];
+        }
       Op.erase();
     }
     return Plans;

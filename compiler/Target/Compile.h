@@ -15,6 +15,8 @@ struct LaunchStep {
   std::string Kernel;
   int32_t TilesSlot = 0;
   int32_t Threads = 0;
+  int32_t LoopSteps = 0;
+  int32_t LoopSlot = 0;
 };
 
 /// As opkiln_plan. `Prepare` is a symbol of the object.

@@ -202,6 +202,7 @@ def PlanOp : Opkiln_Op<"plan"> {
   let summary = "The launch plan of one variant, as data";
   let description = [{
     The fields are those of `opkiln_plan`, with a tiles slot for each kernel.
+    `loops` has two numbers for each too: its `loop_steps` and `loop_slot`.
     ```mlir
     opkiln.plan @prepare, [@kernel0] {tiles_slots = array<i32: 20>,
                                       pool_slot = 21 : i32, num_slots = 99 : i32}
@@ -209,6 +210,7 @@ def PlanOp : Opkiln_Op<"plan"> {
   }];
   let arguments = (ins FlatSymbolRefAttr:$prepare, FlatSymbolRefArrayAttr:$kernels,
                        DenseI32ArrayAttr:$tiles_slots, I32Attr:$pool_slot,
-                       I32Attr:$num_slots, UnitAttr:$kernels_can_fail);
+                       I32Attr:$num_slots, UnitAttr:$kernels_can_fail,
+                       OptionalAttr<DenseI32ArrayAttr>:$loops);
   let assemblyFormat = "$prepare `,` $kernels attr-dict";
 }

@@ -99,7 +99,18 @@ void KernelOp::build(OpBuilder &Builder, OperationState &State, Value Tiles) {
   addIndexBlock(Builder, State, 1);
 }
 
-LogicalResult KernelOp::verify() { return verifyIndexBlock(*this, 1); }
+LogicalResult KernelOp::verify() {
+  if (getLoop() && !getLoop().getDefiningOp<LaunchLoopOp>())
+    return emitOpError("can only be in a launch_loop");
+  return verifyIndexBlock(*this, getLoop() ? 2 : 1);
+}
+
+LogicalResult KernelOp::canonicalize(KernelOp Op, PatternRewriter &Rewriter) {
+  if (!matchPattern(Op.getTiles(), m_Zero()))
+    return failure();
+  Rewriter.eraseOp(Op);
+  return success();
+}
 
 LogicalResult ScratchOp::verify() {
   return success(succeeded(verifyInsideKernel(*this)) &&
@@ -123,6 +134,32 @@ LogicalResult ReduceOp::verify() {
 }
 
 LogicalResult ScanOp::verify() { return verifyCollective(*this, getScratch()); }
+
+TypedAttr ReduceOp::getIdentity() {
+  OpBuilder Builder(getContext());
+  return arith::getIdentityValueAttr(getKind(), getType(), Builder, getLoc());
+}
+
+int64_t RankOp::getBins() {
+  return static_cast<int64_t>(getNext().getDefiningOp<ScratchOp>().getSize());
+}
+
+LogicalResult RankOp::verify() {
+  if (failed(verifyCollective(*this, getDigits())) ||
+      failed(verifyCollective(*this, getNext())))
+    return failure();
+  if (!getNext().getType().getElementType().isInteger() ||
+      !llvm::isPowerOf2_64(getBins()))
+    return emitOpError("needs a power-of-two number of integer counters");
+  return success();
+}
+
+LogicalResult AtomicOp::verify() {
+  if (isa<BlockArgument>(getTensor()))
+    return emitOpError("needs a scratch array or a temporary");
+  return success(succeeded(verifyInsideKernel(*this)) &&
+                 succeeded(verifyAccess(*this)));
+}
 
 LogicalResult LoadOp::verify() { return verifyAccess(*this); }
 

@@ -2,6 +2,7 @@
 #define OPKILN_OPS_TD
 
 include "dialect/IR/Dialect.td"
+include "mlir/Dialect/Arith/IR/ArithBase.td"
 include "mlir/IR/SymbolInterfaces.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"

@@ -10,5 +10,6 @@ opkiln_component(OpkilnTransforms
     PeelFirstTrips.cpp PlanWorkspace.cpp PrefetchRows.cpp SoftFloat.cpp
     SplitDenseLoops.cpp StageRows.cpp TileMaps.cpp Uniformity.cpp Vectorize.cpp
     MergeKernels.cpp SharedFunctions.cpp View.cpp
+    SpecializeKernels.cpp
   LINKS OpkilnIR)
 add_dependencies(OpkilnTransforms OpkilnTransformsIncGen)

@@ -20,7 +20,12 @@ std::optional<DrawElements> DrawElements::find(Emitter &E, ParallelOp Loop) {
   Value Element = Draws.front().getElement();
   auto Position = Element.getDefiningOp<PositionOp>();
   Value Flat = Position ? Position.getFlat() : Element;
-  if (!stepsWith(Loop, Flat))
+  // Draws that a spec keys itself may each have an element of their own.
+  auto IsAlike = [&](DrawOp Other) {
+    auto Own = Other.getElement().getDefiningOp<PositionOp>();
+    return Flat == (Own ? Own.getFlat() : Other.getElement());
+  };
+  if (!stepsWith(Loop, Flat) || !llvm::all_of(Draws, IsAlike))
     return std::nullopt;
   return DrawElements(emitFirstStep(E, Loop, Flat), Position != nullptr);
 }

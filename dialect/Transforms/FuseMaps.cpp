@@ -138,7 +138,7 @@ bool isRepeatable(MapOp Map) {
       return false;
     return llvm::none_of(Load.getTensor().getUsers(), [&](Operation *User) {
       Operation *Stage = Map->getBlock()->findAncestorOpInBlock(*User);
-      return isa<StoreOp>(User) && !Stage->isBeforeInBlock(Map);
+      return isa<StoreOp, AtomicOp>(User) && !Stage->isBeforeInBlock(Map);
     });
   };
   // Neighbours could not share the blocks of a draw at scattered indices.

@@ -13,6 +13,23 @@ namespace {
 
 constexpr unsigned CacheLine = 64;
 
+LLVM::AtomicBinOp getAtomicKind(arith::AtomicRMWKind Kind) {
+  switch (Kind) {
+  case arith::AtomicRMWKind::mins:
+    return LLVM::AtomicBinOp::min;
+  case arith::AtomicRMWKind::maxs:
+    return LLVM::AtomicBinOp::max;
+  case arith::AtomicRMWKind::minu:
+    return LLVM::AtomicBinOp::umin;
+  case arith::AtomicRMWKind::maxu:
+    return LLVM::AtomicBinOp::umax;
+  case arith::AtomicRMWKind::ori:
+    return LLVM::AtomicBinOp::_or;
+  default:
+    return LLVM::AtomicBinOp::add;
+  }
+}
+
 /// Lowers one op, and returns the values that replace its results.
 class AccessLowering {
 public:
@@ -71,6 +88,24 @@ public:
   Values lower(StoreOp Op) {
     return guarded(Op.getGuard(), {}, [&] {
       view(Op.getTensor()).storeAt(Op.getValue(), Op.getIndices());
+      return Values();
+    });
+  }
+
+  Values lower(AtomicOp Op) {
+    return guarded(Op.getGuard(), {}, [&] {
+      View Tensor = view(Op.getTensor());
+      Value Offset = Tensor.offset(Op.getIndices());
+      // On the CPU, one thread runs a whole tile.
+      if (!GPU && Arrays.contains(Op.getTensor()))
+        Tensor.store(arith::getReductionOp(Op.getKind(), E, E.getLoc(),
+                                           Tensor.load(Offset), Op.getValue()),
+                     Offset);
+      else
+        LLVM::AtomicRMWOp::create(
+            E, getAtomicKind(Op.getKind()),
+            addressOf(E, Tensor.base(), Op.getValue().getType(), Offset),
+            Op.getValue(), LLVM::AtomicOrdering::monotonic);
       return Values();
     });
   }
@@ -145,7 +180,7 @@ struct LowerAccesses : impl::LowerAccessesBase<LowerAccesses> {
       llvm::TypeSwitch<Operation *>(Op)
           .Case<DataOp, DTypeOp, IsDenseOp, IsContiguousOp, PositionOp,
                 WholeSizeOp, RngStateOp, LoadOp, StoreOp, LoadLanesOp,
-                StoreLanesOp, PrefetchOp>([&](auto Typed) {
+                StoreLanesOp, AtomicOp, PrefetchOp>([&](auto Typed) {
             replaceOp(Op, AccessLowering(Op, Arrays, GPU).lower(Typed));
           });
     });

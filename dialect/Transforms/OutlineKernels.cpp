@@ -38,6 +38,7 @@ public:
     Emitter E(Operator);
     SmallVector<Attribute> Kernels;
     SmallVector<int32_t> TilesSlots;
+    DenseI32ArrayAttr Loops = planLoops();
     bool CanFail = false;
     for (KernelOp Kernel : collect<KernelOp>(Operator)) {
       CanFail |= Kernel->hasAttr(CanFailAttr);
@@ -58,7 +59,7 @@ public:
       Pool += Spare.getInt();
     int64_t NumSlots = std::min<int64_t>(NextSlot + Pool, OPKILN_MAX_SLOTS);
     PlanOp::create(E, outlineHost(), E.getArrayAttr(Kernels), TilesSlots,
-                   NextSlot, NumSlots, CanFail);
+                   NextSlot, NumSlots, CanFail, Loops);
     Operator.erase();
     return success();
   }
@@ -74,6 +75,38 @@ private:
       storeSlot(E, NextSlot++, Scalar);
     }
     return Entry->second;
+  }
+
+  /// Gives each loop a slot for its trip, which its kernels then read, and one
+  /// for its number of trips. Null without loops.
+  DenseI32ArrayAttr planLoops() {
+    SmallVector<KernelOp> Kernels = collect<KernelOp>(Operator);
+    SmallVector<LaunchLoopOp> Loops = collect<LaunchLoopOp>(Operator);
+    SmallVector<int32_t> Fields(2 * Kernels.size());
+    for (LaunchLoopOp Loop : Loops) {
+      Emitter E(Loop);
+      int64_t TripSlot = NextSlot;
+      storeSlot(E, NextSlot++, E.i64(0));
+      storeSlot(E, NextSlot++, Loop.getTrips());
+      int32_t Steps = 0;
+      for (auto [Number, Kernel] : llvm::enumerate(Kernels)) {
+        if (Kernel.getLoop() != Loop)
+          continue;
+        E.setInsertionPointToStart(Kernel.getBody());
+        Kernel.getBody()->getArgument(1).replaceAllUsesWith(E.slot(TripSlot));
+        Kernel.getBody()->eraseArgument(1);
+        Kernel.getLoopMutable().clear();
+        ++Steps;
+        if (Loop->use_empty()) {
+          Fields[2 * Number] = Steps;
+          Fields[(2 * Number) + 1] = static_cast<int32_t>(TripSlot);
+        }
+      }
+      Loop.erase();
+    }
+    return Loops.empty()
+               ? nullptr
+               : DenseI32ArrayAttr::get(Operator.getContext(), Fields);
   }
 
   func::FuncOp addFunction(Emitter &E, const Twine &Suffix, size_t Counters) {

@@ -11,6 +11,16 @@ class OpkilnPass<string flag> : Pass<flag, "::mlir::ModuleOp"> {
 
 def GPUOption : Option<"GPU", "gpu", "bool", "false", "Compile for a GPU">;
 
+def SpecializeKernels : OpkilnPass<"specialize-kernels"> {
+  let summary = "Settle what a spec's kernels leave to the device";
+  let description = [{
+    Turns `on_gpu` into a constant, so that cleaning up drops the kernels of the
+    other device. Marks the scratch arrays of an iteration `per_thread`. On the
+    CPU, a parallel loop with such an array or an atomic becomes a scalar loop.
+  }];
+  let options = [GPUOption];
+}
+
 def GuardEmptyMaps : OpkilnPass<"guard-empty-maps"> {
   let summary = "Check tensor values that an empty map would never visit";
   let description = [{

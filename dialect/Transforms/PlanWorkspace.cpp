@@ -20,6 +20,18 @@ struct Share {
   Operation *BusyUntil = nullptr;
 };
 
+/// A later trip may need what an earlier one wrote, so a loop counts as a
+/// whole.
+Operation *findEndOfLoop(Operation *Stage, bool Last) {
+  auto Kernel = dyn_cast<KernelOp>(Stage);
+  if (!Kernel || !Kernel.getLoop())
+    return Stage;
+  for (Operation *Member : Kernel.getLoop().getUsers())
+    if (Member != Stage && Stage->isBeforeInBlock(Member) == Last)
+      Stage = Member;
+  return Stage;
+}
+
 /// The first and last ops of the operator's body that use a temporary.
 std::pair<Operation *, Operation *> findLifetime(TemporaryOp Temporary) {
   SmallVector<Operation *> Stages;
@@ -29,7 +41,8 @@ std::pair<Operation *, Operation *> findLifetime(TemporaryOp Temporary) {
     return {Temporary, Temporary};
   llvm::sort(Stages,
              [](Operation *A, Operation *B) { return A->isBeforeInBlock(B); });
-  return {Stages.front(), Stages.back()};
+  return {findEndOfLoop(Stages.front(), /*Last=*/false),
+          findEndOfLoop(Stages.back(), /*Last=*/true)};
 }
 
 SmallVector<Share> assignShares(OperatorOp Operator) {

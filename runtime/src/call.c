@@ -87,7 +87,8 @@ static opkiln_status call_on_cpu(opkiln_call *call) {
 
   const opkiln_plan *plan = call->frame.plan;
   const uint64_t *slots = call->frame.slots;
-  for (int32_t i = 0; i < plan->num_steps; ++i) {
+  for (int32_t i = 0; i < plan->num_steps;
+       i = opkiln_next_step(&call->frame, i)) {
     const opkiln_step *step = &plan->steps[i];
     opkiln_run_tiles(context, step->cpu_kernel, slots,
                      (int64_t)slots[step->tiles_slot]);

@@ -22,4 +22,12 @@ opkiln_status opkiln_plan_call(opkiln_call *call, const opkiln_target *target,
 
 opkiln_status opkiln_call_on_cuda(opkiln_call *call, int32_t device_id);
 
+/* The number of the step that follows step `i` of a plan. */
+static inline int32_t opkiln_next_step(opkiln_frame *frame, int32_t i) {
+  const opkiln_step *step = &frame->plan->steps[i];
+  uint64_t *trip = &frame->slots[step->loop_slot];
+  bool repeats = step->loop_steps && (int64_t)++trip[0] < (int64_t)trip[1];
+  return i + 1 - (repeats ? step->loop_steps : 0);
+}
+
 #endif /* OPKILN_RUNTIME_CALL_H */

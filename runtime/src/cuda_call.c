@@ -73,7 +73,8 @@ static opkiln_status run_plan(opkiln_call *call, const opkiln_device *device,
   }
   slots[OPKILN_SLOT_RECORD] = use->record;
 
-  for (int32_t i = 0; i < plan->num_steps; ++i) {
+  for (int32_t i = 0; i < plan->num_steps;
+       i = opkiln_next_step(&call->frame, i)) {
     const opkiln_step *step = &plan->steps[i];
     OPKILN_TRY(launch(call, kernels.steps[i], (int64_t)slots[step->tiles_slot],
                       step->threads));

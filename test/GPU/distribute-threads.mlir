@@ -1,4 +1,4 @@
-// RUN: opkiln-opt %s --distribute-threads --canonicalize | FileCheck %s --implicit-check-not='opkiln.{{parallel|scan}}'
+// RUN: opkiln-opt %s --distribute-threads --canonicalize | FileCheck %s --implicit-check-not='opkiln.{{parallel|scan|reduce|rank}}'
 
 // CHECK-LABEL: @tile
 // CHECK: gpu.thread_id x
@@ -27,5 +27,28 @@ opkiln.operator @tile {
     %total = opkiln.scan %part, %n : <i32, 1>
     %both = arith.addi %before, %total : i32
     opkiln.store %both, %out[%tile] : <i32, 1>
+  }
+}
+
+// CHECK-LABEL: @collectives
+// CHECK: opkiln.scratch 768
+// CHECK-NOT: opkiln.scratch 768
+// CHECK: gpu.barrier
+// CHECK-COUNT-5: gpu.shuffle idx
+// CHECK: scf.for
+// CHECK-COUNT-2: opkiln.atomic ori
+// CHECK-NEXT: gpu.barrier
+// CHECK: llvm.intr.ctpop
+// CHECK: scf.if
+// CHECK-NEXT: opkiln.atomic addi
+opkiln.operator @collectives {
+^bb0(%n: i64):
+  opkiln.kernel %n {
+  ^bb0(%tile: i64):
+    %digits = opkiln.scratch 1024 : <i32, 1>
+    %next = opkiln.scratch 256 : <i32, 1>
+    %most = opkiln.reduce maxs %digits, %n : <i32, 1>
+    opkiln.rank %digits, %n, %next : <i32, 1>
+    opkiln.atomic addi %most, %next[%tile] : <i32, 1>
   }
 }

@@ -64,3 +64,12 @@ def test_stochastic_round_keeps_special_values(everywhere):
     x = np.tile(np.array(words, np.uint32), 100).view(np.float32)
     expected = np.tile([np.inf, -np.inf, np.nan, np.nan, -0.0, x[5]], 100)
     assert_same_bits(everywhere("stochastic_round", x), cast(expected, "bfloat16"))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("shape", [(0, 3), (3, 0), (2, 150, 7), (3, 1000), (5000,)])
+def test_softmax(everywhere, dtype, shape):
+    x = normal(shape, dtype) + 1000
+    weights = np.exp(x.astype(np.float64) - 1000)
+    expected = weights / weights.sum(-1, keepdims=True)
+    np.testing.assert_allclose(everywhere("softmax", x), expected, rtol=8 * np.finfo(dtype).eps)

@@ -140,6 +140,10 @@ typedef struct opkiln_step {
   int32_t tiles_slot;
   /* GPU only: the size of a block. */
   int32_t threads;
+  /* Not 0 if this step is the last of so many that form a loop. `loop_slot`
+   * then holds the trip, and the next slot the number of trips. */
+  int32_t loop_steps;
+  int32_t loop_slot;
 } opkiln_step;
 
 /* How one variant of an operator runs on one target. */

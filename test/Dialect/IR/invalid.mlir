@@ -104,7 +104,7 @@ opkiln.operator @op {
   opkiln.kernel %n {
   ^bb0(%tile: i64):
     // expected-error @below {{needs a scratch array}}
-    %sum = opkiln.reduce %x, %n : <i64, 1>
+    %sum = opkiln.reduce addi %x, %n : <i64, 1>
   }
 }
 

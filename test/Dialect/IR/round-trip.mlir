@@ -46,8 +46,8 @@ opkiln.operator @tile_level {
     ^bb0(%j: i64):
       opkiln.store %j, %part[%j] : <i64, 1>
     }
-    // CHECK: opkiln.reduce %{{.*}}, %{{.*}} : <i64, 1>
-    %sum = opkiln.reduce %part, %n : <i64, 1>
+    // CHECK: opkiln.reduce addi %{{.*}}, %{{.*}} : <i64, 1>
+    %sum = opkiln.reduce addi %part, %n : <i64, 1>
     // CHECK: opkiln.scan %{{.*}}, %{{.*}} : <i64, 1>
     %total = opkiln.scan %part, %sum : <i64, 1>
     opkiln.store %total, %totals[%tile] : <i64, 1>
