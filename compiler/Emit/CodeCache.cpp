@@ -29,8 +29,9 @@ template <typename ArchiveT> void visit(ArchiveT &Archive, TargetCode &Code) {
   for (auto &[Prepare, PoolSlot, NumSlots, KernelsCanFail, Steps] :
        Archive.sized(Plans)) {
     Archive(Prepare, PoolSlot, NumSlots, KernelsCanFail);
-    for (auto &[Kernel, TilesSlot, Threads] : Archive.sized(Steps))
-      Archive(Kernel, TilesSlot, Threads);
+    for (auto &[Kernel, TilesSlot, Threads, LoopSteps, LoopSlot] :
+         Archive.sized(Steps))
+      Archive(Kernel, TilesSlot, Threads, LoopSteps, LoopSlot);
   }
 }
 
