@@ -20,10 +20,11 @@ from continuous import CONTINUOUS
 from fusions import FUSIONS
 from harness import abi, library
 from harness.backends import allocate
+from tensor_params import TENSOR_PARAMS
 from workloads import WORKLOADS
 
 ROOT = Path(__file__).resolve().parents[2]
-ROWS = WORKLOADS | FUSIONS | CONTINUOUS
+ROWS = WORKLOADS | FUSIONS | CONTINUOUS | TENSOR_PARAMS
 PEERS = ("NumPy", "PyTorch", "JAX")
 
 

@@ -48,12 +48,12 @@ bool hasAxes(PyObject *Value) {
          !nb::getattr(Value, "ndim", nb::none()).equal(nb::int_(0));
 }
 
-const opkiln_operator &pickForm(const opkiln_operator &Op,
-                                std::span<PyObject *const> Params) {
+bool needsTensorForm(const opkiln_operator &Op,
+                     std::span<PyObject *const> Params) {
   for (int32_t I = 0; I < Op.num_params; ++I)
     if (Op.params[I].may_be_tensor && hasAxes(Params[I]))
-      return *Op.tensor_form;
-  return Op;
+      return true;
+  return false;
 }
 
 class Call {
@@ -391,7 +391,8 @@ private:
 
 nb::object call(const opkiln_operator &Op, const CallArguments &Given,
                 std::pmr::memory_resource &Scratch) {
-  return Call(Op, pickForm(Op, Given.Params), Scratch).run(Given);
+  bool IsLifted = needsTensorForm(Op, Given.Params);
+  return Call(Op, IsLifted ? *Op.tensor_form : Op, Scratch).run(Given);
 }
 
 } // namespace opkiln::python

@@ -7,6 +7,8 @@ opkiln.operator @tensor_level {
 ^bb0(%n: i64, %x: !opkiln.tensor<i32, 0>, %out: !opkiln.tensor<f32, 2, [float16, float32]>):
   // CHECK: opkiln.dtype %{{.*}} : <f32, 2, [float16, float32]>
   %code = opkiln.dtype %out : <f32, 2, [float16, float32]>
+  // CHECK: opkiln.data %{{.*}} : <i32, 0>
+  %bits = opkiln.data %x : <i32, 0>
   // CHECK: opkiln.map [%{{.*}}, %{{.*}}] attributes {groups = array<i32: 1>}
   opkiln.map [%n, %n] attributes {groups = array<i32: 1>} {
   ^bb0(%i: i64, %j: i64, %flat: i64):
