@@ -20,11 +20,12 @@ from continuous import CONTINUOUS
 from fusions import FUSIONS
 from harness import abi, library
 from harness.backends import allocate
+from orders import ORDERS
 from tensor_params import TENSOR_PARAMS
 from workloads import WORKLOADS
 
 ROOT = Path(__file__).resolve().parents[2]
-ROWS = WORKLOADS | FUSIONS | CONTINUOUS | TENSOR_PARAMS
+ROWS = WORKLOADS | FUSIONS | CONTINUOUS | TENSOR_PARAMS | ORDERS
 PEERS = ("NumPy", "PyTorch", "JAX")
 
 
