@@ -296,6 +296,7 @@ private:
   // Streams.cpp
   Item buildNewStream(StringRef Name, const Items &Arguments);
   Items buildDrawAt(StringRef Name, const Items &Arguments);
+  Items buildDrawFrom(StringRef Name, const Items &Arguments);
   unsigned takeSite();
 
   Spec &Result;
@@ -320,13 +321,16 @@ private:
   Tilings Tiles;
   /// The draw sites of each stream, in the order of their first use.
   std::vector<SmallVector<unsigned>> Streams;
-  /// The `draw_at` being built.
+  /// The `draw_at` or `draw_from` being built.
   struct KeyedDraws {
     size_t Stream;
     Value Element;
+    /// In place of the stream and the call's generator.
+    Value Seed, Offset;
     size_t SitesTaken = 0;
   };
   std::optional<KeyedDraws> Keyed;
+  Items callKeyed(StringRef Name, const KeyedDraws &Key, const Item &Function);
 
   std::deque<Closure> Closures;
   std::deque<Binding> Bindings;

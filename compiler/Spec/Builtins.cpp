@@ -36,6 +36,7 @@ ArrayRef<Builder::Builtin> Builder::getBuiltins() {
       {"bitcast", 2, &Builder::buildBitcast},
       {"draw", 1, &Builder::buildDraw},
       {"draw_at", 3, nullptr, &Builder::buildDrawAt},
+      {"draw_from", 3, nullptr, &Builder::buildDrawFrom},
       {"extent", 2, &Builder::buildExtent},
       {"floor", 1, &Builder::buildFloatFunction},
       {"fma", 3, &Builder::buildFloatFunction},

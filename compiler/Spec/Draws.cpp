@@ -66,10 +66,18 @@ Item Builder::buildDraw(StringRef /*Name*/, const Items &Arguments) {
     Element = PositionOp::create(Ops, Ops.loc(), Element);
   else
     Result.Shardable = false;
-  auto Rng = RngStateOp::create(Ops, Ops.loc());
-  Value Offset = Ops.fold<arith::AddIOp>(Rng.getOffset(), Ops.index(Site));
-  auto Draw = DrawOp::create(Ops, Ops.loc(), Values[0].IR.getType(),
-                             Rng.getSeed(), Offset, Element, Attempt);
+  Value Seed, Offset;
+  if (Keyed && Keyed->Seed) {
+    Seed = Keyed->Seed;
+    Offset = Keyed->Offset;
+  } else {
+    auto Rng = RngStateOp::create(Ops, Ops.loc());
+    Seed = Rng.getSeed();
+    Offset = Rng.getOffset();
+  }
+  Offset = Ops.fold<arith::AddIOp>(Offset, Ops.index(Site));
+  auto Draw = DrawOp::create(Ops, Ops.loc(), Values[0].IR.getType(), Seed,
+                             Offset, Element, Attempt);
   Draw.getRegion().push_back(Transform.Code.release());
   return Scalar{Values[0].Type, Draw};
 }

@@ -55,6 +55,9 @@ bool Builder::isOverFirstOutput() const {
 }
 
 Item Builder::buildSharers(StringRef Name, const Items &Arguments) {
+  // So that a sampler which can use a table also runs in a kernel.
+  if (Keyed)
+    return Scalar{ScalarType::Int64, Ops.index(1)};
   if (Here.Is != Level::Map || Here.Targets.empty())
     return fail("'" + Name + "' belongs in a map");
   Scalar Subject = toScalar(Arguments[0], "the argument of '" + Name + "'");

@@ -1,4 +1,4 @@
-// Draws that a spec keys by a stream and an element of its own choice.
+// Draws that a spec keys itself: by a stream and an element, or by a state.
 #include "compiler/Spec/Builder.h"
 
 #include "llvm/Support/SaveAndRestore.h"
@@ -16,32 +16,45 @@ Item Builder::buildNewStream(StringRef /*Name*/, const Items & /*Arguments*/) {
 unsigned Builder::takeSite() {
   if (!Keyed)
     return DrawSites++;
+  if (Keyed->Seed)
+    return Keyed->SitesTaken++;
   SmallVector<unsigned> &Sites = Streams[Keyed->Stream];
   if (Keyed->SitesTaken == Sites.size())
     Sites.push_back(DrawSites++);
   return Sites[Keyed->SitesTaken++];
 }
 
-Items Builder::buildDrawAt(StringRef /*Name*/, const Items &Arguments) {
+Items Builder::buildDrawAt(StringRef Name, const Items &Arguments) {
   // The block field of a Philox counter.
   constexpr int64_t Elements = int64_t{1} << 44;
   const auto *Source = std::get_if<Stream>(Arguments.data());
   if (!Source)
     return {fail("the first argument of 'draw_at' must be a stream, but is " +
                  describe(Arguments[0]))};
-  if (Here.Is == Level::Host)
-    return {fail("'draw_at' belongs in a map or a kernel")};
   Value Element = coerce(Arguments[1], ScalarType::Int64, "an element");
   addCheck(Ops.apply(BinaryOp::Less, ScalarType::UInt64, Element,
                      Ops.index(Elements)),
            "element_fits_stream",
            "a draw is for element {}, but a stream has 0 to 2^44 - 1",
            Scalar{ScalarType::Int64, Element});
+  return callKeyed(Name, {Source->Number, Element, {}, {}}, Arguments[2]);
+}
+
+Items Builder::buildDrawFrom(StringRef Name, const Items &Arguments) {
+  Value Seed = coerce(Arguments[0], ScalarType::UInt64, "a seed");
+  Value Offset = coerce(Arguments[1], ScalarType::UInt64, "an offset");
+  return callKeyed(Name, {0, Ops.index(0), Seed, Offset}, Arguments[2]);
+}
+
+Items Builder::callKeyed(StringRef Name, const KeyedDraws &Key,
+                         const Item &Function) {
+  if (Here.Is == Level::Host)
+    return {fail("'" + Name + "' belongs in a map or a kernel")};
   // The loops outside count no attempts, so that the call is a pure function.
-  SaveAndRestore Key(Keyed, {KeyedDraws{Source->Number, Element}});
+  SaveAndRestore Keying(Keyed, {Key});
   SaveAndRestore Outside(Loops, {});
   SaveAndRestore Attempts(State.Attempts, {});
-  return call(Arguments[2], {});
+  return call(Function, {});
 }
 
 } // namespace opkiln::spec

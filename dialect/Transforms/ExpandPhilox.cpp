@@ -100,6 +100,8 @@ Value takeAlternate(Emitter &E, Value Input, int64_t Parity) {
 /// the odd lanes run apart, and then fill one half each.
 Values expandInPairs(PhiloxOp Op, bool Unrolled) {
   Emitter E(Op);
+  // The loop carries one key for both halves.
+  Unrolled |= isa<VectorType>(Op.getSeed().getType());
   // After two rounds every word has lanes.
   constexpr int RoundsPerTrip = 2;
   int FirstRounds = Unrolled ? Rounds : RoundsPerTrip;

@@ -107,6 +107,13 @@ def test_offset_never_wraps(everywhere):
         everywhere("philox_words", shape=(1,), offset=2**64 - 5)
 
 
+def test_element_with_its_own_state_draws_as_a_call_with_that_state(everywhere, fastest):
+    """Some of the elements retry."""
+    states = np.random.default_rng(0).integers(2**64 - 9, size=(2, 300), dtype=np.uint64)
+    expected = [fastest("random_gamma", seed=s, offset=o) for s, o in states.T.tolist()]
+    np.testing.assert_array_equal(everywhere("own_generators", *states.view(np.int64)), expected)
+
+
 ELEMENTS = np.arange(20_001)
 
 
