@@ -16,6 +16,7 @@ import torch
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
 
+from classes import CLASSES
 from continuous import CONTINUOUS
 from fusions import FUSIONS
 from harness import abi, library
@@ -25,7 +26,7 @@ from tensor_params import TENSOR_PARAMS
 from workloads import WORKLOADS
 
 ROOT = Path(__file__).resolve().parents[2]
-ROWS = WORKLOADS | FUSIONS | CONTINUOUS | TENSOR_PARAMS | ORDERS
+ROWS = WORKLOADS | FUSIONS | CONTINUOUS | CLASSES | TENSOR_PARAMS | ORDERS
 PEERS = ("NumPy", "PyTorch", "JAX")
 
 
@@ -49,7 +50,7 @@ def bind_checked_call(operators, work, arguments):
     context = library.new_context(
         num_threads=arguments.threads, target=arguments.target and arguments.target.encode()
     )
-    operator, arrays = operators[work.operator], (*work.inputs, work.out)
+    operator, arrays = operators[work.operator], (*work.inputs, work.out, *work.more_outputs)
     tensors = [
         library.describe(array, array.ctypes.data)
         if isinstance(array, np.ndarray)

@@ -25,6 +25,8 @@ class Workload:
     peers: dict
     # What the time is divided by, if not the size of the output.
     elements: int | None = None
+    # The outputs after the first. None stands for an absent one.
+    more_outputs: tuple = ()
 
 
 def sampling(title, operator, params, dtype, law, in_numpy, in_torch):
