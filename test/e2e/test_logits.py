@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from fit import ALARM, fit_counts
+from fit import ALARM, count_pvalue, fit_counts
 from harness import abi
 from harness.dtypes import FLOATS, assert_same_bits, cast, widen
 from harness.library import CallError
@@ -79,6 +79,27 @@ def test_filters_keep_exactly_their_classes(everywhere, classes, dtype):
     row = (-1 - ranks * np.finfo(dtype).eps).astype(dtype)
     for params in ({"top_k": 3}, {"top_p": 2.5 / classes}):
         assert np.unique(ranks[draw(everywhere, row, 30, **params)]).tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("live", [2, 60, 1024, 1025, 5000])
+def test_top_k_when_the_largest_crowd_into_few_columns_or_tie(everywhere, fastest, live):
+    """Up to 1024 classes that may be kept are copied out of the row first."""
+    row = np.full(6000, -np.inf, np.float32)
+    places = np.arange(6 * 1024).reshape(6, -1).T.ravel() + 3
+    places = places[places < row.size][:live]
+    row[places] = 0
+    row[places[1::20]] = 1
+    for top_k in (3, 400, 512, 513):
+        expected = chances(row, top_k=top_k)
+        assert expected[draw(everywhere, row, 2, top_k=top_k)].all()
+        drawn = draw(fastest, row, 2000, top_k=top_k)
+        assert expected[drawn].all()
+        assert (
+            count_pvalue(
+                row[drawn].sum(), drawn.size, 1 - expected[row == 0].sum() / expected.sum()
+            )
+            > ALARM
+        )
 
 
 def test_row_with_more_than_a_million_classes(fastest):
@@ -164,7 +185,7 @@ def test_empty_axes(everywhere):
 
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_checksum(backend, golden, dtype):
-    logits = cast(np.arange(12 * 1500).reshape(12, -1) ** 2 % 1021 / 200, dtype)
+    logits = cast(np.arange(12 * 2500).reshape(12, -1) ** 2 % 1021 / 200, dtype)
     for threads, order in [(1, "C"), (3, "F")]:
         given, context = np.array(logits, order=order), {"num_threads": threads}
         drawn = [sample(backend, given, context=context, **f) for f in (FILTERS[1], FILTERS[-1])]
