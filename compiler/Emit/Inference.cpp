@@ -38,7 +38,7 @@ void addParamRules(ImplicitLocOpBuilder &Builder, const Spec &Operator) {
 SmallVector<unsigned> orderTensors(const Spec &Operator) {
   llvm::BitVector Known(Operator.Dimensions.size());
   for (const Param &P : Operator.Params) {
-    if (P.Kind == OPKILN_PARAM_SHAPE || P.keepsAxis())
+    if ((P.Kind == OPKILN_PARAM_SHAPE && P.Tensor < 0) || P.keepsAxis())
       Known.set(P.Binds);
     // An axis splits its tensor's shape around itself.
     if (P.Kind == OPKILN_PARAM_AXIS)

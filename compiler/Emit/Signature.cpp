@@ -84,6 +84,8 @@ std::string formatKind(const Spec &Operator, const Param &P) {
   case OPKILN_PARAM_DTYPE:
     return "the dtype " + Operator.TypeVariables[P.Binds].Name;
   case OPKILN_PARAM_SHAPE:
+    if (P.Tensor >= 0)
+      return "the shape of " + Operator.Tensors[P.Tensor].Name;
     return "the shape " + Operator.Dimensions[P.Binds].Name + "...";
   case OPKILN_PARAM_AXIS:
     return "the axis " + Operator.Dimensions[P.Binds].Name + " of " +

@@ -138,6 +138,7 @@ private:
               ScratchOp, ReduceOp, ScanOp, RankOp, AtomicOp, LoadOp, StoreOp,
               CheckOp, RngStateOp, PositionOp, DrawOp>(
             [&](auto Known) { return step(Known); })
+        .Case([](PrefetchOp) { return [] {}; })
         .Default([&](Operation *Other) { return computeResults(Other); });
   }
 

@@ -280,6 +280,7 @@ private:
   Item buildScan(StringRef Name, const Items &Arguments);
   Items buildRank(StringRef Name, const Items &Arguments);
   Items buildAtomic(StringRef Name, const Items &Arguments);
+  Items buildPrefetch(StringRef Name, const Items &Arguments);
 
   // Coverage.cpp
   class Coverage;

@@ -47,6 +47,7 @@ ArrayRef<Builder::Builtin> Builder::getBuiltins() {
       {"mul_high", 2, &Builder::buildBitFunction},
       {"new_stream", 0, &Builder::buildNewStream},
       {"on_gpu", 0, &Builder::buildOnGPU},
+      {"prefetch", 2, nullptr, &Builder::buildPrefetch, true},
       {"rank_digits", 3, nullptr, &Builder::buildRank},
       {"reduce", 2, &Builder::buildReduce, nullptr, true},
       {"round_to", 2, &Builder::buildRoundTo},

@@ -113,4 +113,22 @@ Items Builder::buildAtomic(StringRef Name, const Items &Arguments) {
   return {};
 }
 
+Items Builder::buildPrefetch(StringRef /*Name*/, const Items &Arguments) {
+  const Tensor *Array = getTensor(Arguments[0], "the tensor of 'prefetch'");
+  if (Here.Is != Level::Tile && Here.Is != Level::Parallel)
+    fail("'prefetch' belongs in a kernel");
+  if (Diag.failed())
+    return {};
+  if (!isa<BlockArgument>(Array->IR) ||
+      Arguments.size() != Array->Extents.size() + 2)
+    return {fail("'prefetch' takes an input or an output, an index for each of "
+                 "its dimensions, and a count")};
+  SmallVector<Value> Numbers;
+  for (const Item &Given : ArrayRef(Arguments).drop_front())
+    Numbers.push_back(coerce(Given, ScalarType::Int64, "an index or a count"));
+  PrefetchOp::create(Ops, Ops.loc(), Array->IR, ArrayRef(Numbers).drop_back(),
+                     Numbers.back());
+  return {};
+}
+
 } // namespace opkiln::spec

@@ -336,6 +336,8 @@ void Builder::OperatorCall::copyBlock(Block &Source) {
         .Case<arith::ConstantOp, TemporaryOp, MapOp, LoadOp, StoreOp, DataOp,
               AtomicOp, DTypeOp, RngStateOp, PositionOp, CheckOp>(
             [&](auto Known) { copy(Known); })
+        // The caller's tensor may be a temp, or have other dimensions.
+        .Case([](PrefetchOp) {})
         .Default([&](Operation *Other) { copy(Other); });
   }
 }

@@ -1,6 +1,8 @@
 // Gives each dimension of a called operator a run of the caller's dimensions.
 #include "compiler/Spec/OperatorCall.h"
 
+#include "compiler/Spec/ShapeParams.h"
+
 using namespace mlir;
 
 namespace opkiln::spec {
@@ -95,8 +97,8 @@ auto Builder::OperatorCall::listGivenShapes() const -> std::vector<GivenShape> {
   }
   for (auto [Declared, Given] : llvm::zip(Callee.Params, Params))
     if (Given && Declared.Kind == OPKILN_PARAM_SHAPE)
-      Shapes.push_back(
-          {Declared.Name, Declared.Binds, std::get<Shape>(*Given).Extents});
+      Shapes.push_back({Declared.Name, getGivenDimensions(Callee, Declared),
+                        std::get<Shape>(*Given).Extents});
   return Shapes;
 }
 

@@ -78,6 +78,8 @@ Item Builder::evaluateArgument(const Expr &Argument) {
       return Types[Own.Binds];
     if (Own.Kind == OPKILN_PARAM_SHAPE) {
       SaveAndRestore Names(Current.Names, OperatorNames);
+      if (Own.Tensor >= 0)
+        return Shape{Tensors[Own.Tensor].Extents};
       return lookUp(Result.Dimensions[Own.Binds].Name);
     }
     fail("an axis must be known at compile time, but '" + Own.Name +

@@ -67,8 +67,20 @@ void SignatureReader::readEnumParam(const Json &Member, Param &Enum) {
 void SignatureReader::readShapeParam(const Json &Member, Param &Shape) {
   expectKeys(Member, {"shape_of", "default", "doc"});
   Shape.Kind = OPKILN_PARAM_SHAPE;
-  Shape.Binds = readBinding(*Member.find("shape_of"), /*IsGroup=*/true,
-                            "but a shape gives a group");
+  const Json &Name = *Member.find("shape_of");
+  for (auto [Number, Tensor] : enumerate(Result.Tensors)) {
+    if (Tensor.Name != Name.text())
+      continue;
+    expectKeys(Member, {"shape_of", "doc"});
+    if (Number < Result.NumInputs || Tensor.Dimensions.empty())
+      return Diag.error(Name.Place, "a shape gives a group, or an output that "
+                                    "has dimensions");
+    Shape.Tensor = static_cast<int32_t>(Number);
+    Shape.Binds = Tensor.Dimensions.front();
+    return;
+  }
+  Shape.Binds =
+      readBinding(Name, /*IsGroup=*/true, "but a shape gives a group");
   const Json *Default = Member.find("default");
   if (!Default || !expect(*Default, Json::Kind::List))
     return;

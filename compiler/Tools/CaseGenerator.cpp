@@ -1,5 +1,6 @@
 #include "compiler/Tools/CaseGenerator.h"
 
+#include "compiler/Spec/ShapeParams.h"
 #include "llvm/ADT/Sequence.h"
 
 #include <array>
@@ -228,7 +229,7 @@ Expected<Call> CaseGenerator::generate() {
     if (P.Kind == OPKILN_PARAM_DTYPE)
       Value = int64_t{DTypes[P.Binds]};
     if (P.Kind == OPKILN_PARAM_SHAPE)
-      Value = Dimensions[P.Binds];
+      Value = joinSizes(getGivenDimensions(Operator, P), Dimensions);
     if (P.keepsAxis())
       Value = int64_t{!Dimensions[P.Binds].empty()};
     if (P.givesSize())

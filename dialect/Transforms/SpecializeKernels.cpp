@@ -24,6 +24,8 @@ struct SpecializeKernels : impl::SpecializeKernelsBase<SpecializeKernels> {
   void runOnOperation() override {
     for (OnGPUOp Query : collect<OnGPUOp>(getOperation()))
       replaceOp(Query, Emitter(Query).boolean(GPU));
+    if (GPU)
+      getOperation().walk([](PrefetchOp Hint) { Hint.erase(); });
     for (ParallelOp Loop : collect<ParallelOp>(getOperation())) {
       SmallVector<ScratchOp> Arrays = collect<ScratchOp>(Loop);
       for (ScratchOp Array : Arrays)

@@ -74,6 +74,30 @@ static inline bool unify_sizes(opkiln_unifier *unifier, int32_t dimension,
   return true;
 }
 
+static inline void unify_all_sizes(opkiln_unifier *unifier,
+                                   const int32_t *dimensions, int32_t count,
+                                   int64_t *sizes, int32_t whole_rank,
+                                   opkiln_source source) {
+  /* Groups of unknown rank hide only the axes between them. */
+  int32_t placed = 0;
+  for (int32_t first = 0; placed < count; ++placed) {
+    int32_t rank = unifier->dimensions[dimensions[placed]].rank;
+    if (rank == OPKILN_UNKNOWN)
+      break;
+    if (!unify_sizes(unifier, dimensions[placed], sizes, first, source))
+      return;
+    first += rank;
+  }
+  for (int32_t i = count - 1, end = whole_rank; i > placed; --i) {
+    int32_t rank = unifier->dimensions[dimensions[i]].rank;
+    if (rank == OPKILN_UNKNOWN)
+      break;
+    end -= rank;
+    if (!unify_sizes(unifier, dimensions[i], sizes, end, source))
+      return;
+  }
+}
+
 /* Gives a tensor of unknown rank that of its dimensions, if they have one. */
 static bool learn_rank(opkiln_unifier *unifier, int32_t tensor,
                        const int32_t *dimensions, int32_t count) {
@@ -104,28 +128,9 @@ void opkiln_unify_shape(opkiln_unifier *unifier, int32_t tensor,
       operand->rank == OPKILN_UNKNOWN
           ? learn_rank(unifier, tensor, dimensions, count)
           : unify_rank(unifier, dimensions, count, operand->rank, source);
-  if (!has_rank)
-    return;
-
-  /* Groups of unknown rank hide only the axes between them. */
-  int32_t placed = 0;
-  for (int32_t first = 0; placed < count; ++placed) {
-    int32_t rank = unifier->dimensions[dimensions[placed]].rank;
-    if (rank == OPKILN_UNKNOWN)
-      break;
-    if (!unify_sizes(unifier, dimensions[placed], operand->sizes, first,
-                     source))
-      return;
-    first += rank;
-  }
-  for (int32_t i = count - 1, end = operand->rank; i > placed; --i) {
-    int32_t rank = unifier->dimensions[dimensions[i]].rank;
-    if (rank == OPKILN_UNKNOWN)
-      break;
-    end -= rank;
-    if (!unify_sizes(unifier, dimensions[i], operand->sizes, end, source))
-      return;
-  }
+  if (has_rank)
+    unify_all_sizes(unifier, dimensions, count, operand->sizes, operand->rank,
+                    source);
 }
 
 void opkiln_unify_shape_param(opkiln_unifier *unifier, int32_t param,
@@ -147,9 +152,14 @@ void opkiln_unify_shape_param(opkiln_unifier *unifier, int32_t param,
     opkiln_append_shape_fault(unifier->context, shape);
     return;
   }
+  int32_t tensor = op->params[param].tensor;
+  const int32_t *dimensions =
+      tensor < 0 ? &group : op->tensors[tensor].dimensions;
+  int32_t count = tensor < 0 ? 1 : op->tensors[tensor].num_dimensions;
   /* No size is unknown, so none is written. */
-  if (unify_rank(unifier, &group, 1, shape.rank, source))
-    unify_sizes(unifier, group, (int64_t *)shape.sizes, 0, source);
+  if (unify_rank(unifier, dimensions, count, shape.rank, source))
+    unify_all_sizes(unifier, dimensions, count, (int64_t *)shape.sizes,
+                    shape.rank, source);
 }
 
 /* Whether a rule about shapes can run on the value of a parameter. */

@@ -19,6 +19,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
 from classes import CLASSES
 from continuous import CONTINUOUS
 from fusions import FUSIONS
+from gradients import GRADIENTS
 from harness import abi, library
 from harness.backends import allocate
 from orders import ORDERS
@@ -26,7 +27,7 @@ from tensor_params import TENSOR_PARAMS
 from workloads import WORKLOADS
 
 ROOT = Path(__file__).resolve().parents[2]
-ROWS = WORKLOADS | FUSIONS | CONTINUOUS | CLASSES | TENSOR_PARAMS | ORDERS
+ROWS = WORKLOADS | FUSIONS | CONTINUOUS | CLASSES | TENSOR_PARAMS | ORDERS | GRADIENTS
 PEERS = ("NumPy", "PyTorch", "JAX")
 
 

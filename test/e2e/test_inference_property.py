@@ -62,7 +62,7 @@ def draw_signature(operator, rng):
         if param.kind == KIND.DTYPE:
             params[name] = chosen[param.binds]
         elif param.kind == KIND.SHAPE:
-            params[name] = sizes[param.binds]
+            params[name] = join(rules[param.tensor] if param.tensor >= 0 else [param.binds])
         elif param.kind == KIND.AXIS:
             rule = rules[param.tensor]
             axis = len(join(rule[: rule.index(param.binds)]))

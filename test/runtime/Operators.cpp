@@ -80,7 +80,8 @@ constexpr opkiln_param Params[] = {
     {.name = "shape",
      .kind = OPKILN_PARAM_SHAPE,
      .default_value = NoShape,
-     .binds = 1},
+     .binds = 1,
+     .tensor = -1},
     {.name = "dtype", .kind = OPKILN_PARAM_DTYPE, .binds = 1}};
 
 // The worst order: defaults first, and the output before its sources.
