@@ -3,6 +3,7 @@ mlir_tablegen(Passes.h.inc -gen-pass-decls -name CPU)
 add_public_tablegen_target(OpkilnCPUIncGen)
 
 opkiln_component(OpkilnCPU
-  SOURCES CompactLanes.cpp Fission.cpp LowerPacks.cpp Pipeline.cpp VectorizeCollectives.cpp
+  SOURCES CompactLanes.cpp Fission.cpp LowerPacks.cpp Pipeline.cpp
+    StageGathers.cpp VectorizeCollectives.cpp
   LINKS OpkilnTransforms)
 add_dependencies(OpkilnCPU OpkilnCPUIncGen)

@@ -11,9 +11,6 @@ namespace opkiln {
 
 namespace {
 
-/// A shorter branch is cheaper to run under a mask than to queue for.
-constexpr int64_t ShortestCompacted = 60;
-
 scf::IfOp findCut(Block &Body, ParallelOp Loop);
 
 /// Whether a branch should have a loop of its own. One that all iterations take
@@ -24,9 +21,7 @@ bool deservesLoop(Region &Branch, ParallelOp Loop) {
   auto If = cast<scf::IfOp>(Branch.getParentOp());
   if (isDefinedOutside(Loop, If.getCondition()))
     return findCut(Branch.front(), Loop) != nullptr;
-  return !Branch.getOps<scf::WhileOp>().empty() ||
-         !Branch.getOps<scf::ForOp>().empty() ||
-         estimateCost(Branch.front()) >= ShortestCompacted;
+  return isCostly(Branch) && !isRare(Branch);
 }
 
 scf::IfOp findCut(Block &Body, ParallelOp Loop) {
@@ -83,13 +78,6 @@ public:
   ParallelOp getLoop() const { return Own; }
 
 private:
-  static Value addQueue(ParallelOp Loop) {
-    Emitter E(Loop);
-    Value Length = E.scratch(E.getI64Type(), 1);
-    E.store(E.i64(0), Length, E.i64(0));
-    return Length;
-  }
-
   Value emitIsTaken(Emitter &E) {
     bool IsThen = Yield->getBlock() == If.thenBlock();
     return IsThen ? If.getCondition() : E.bitNot(If.getCondition());
@@ -128,11 +116,9 @@ void compact(ParallelOp Loop) {
 struct CompactLanes : impl::CompactLanesBase<CompactLanes> {
   void runOnOperation() override {
     for (ParallelOp Loop : collect<ParallelOp>(getOperation())) {
-      // An iteration's own array could not follow it to another loop.
-      if (!Loop.getLanes() || Loop.getDense() ||
-          !collect<ScratchOp>(Loop).empty() || !findCut(*Loop.getBody(), Loop))
+      if (!canSplit(Loop) || !findCut(*Loop.getBody(), Loop))
         continue;
-      cutIntoChunks(Loop, CompactedIterations);
+      cutIntoChunks(Loop);
       compact(Loop);
     }
   }

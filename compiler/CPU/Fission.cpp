@@ -11,9 +11,29 @@ namespace {
 /// Lanes are packed as whole words.
 bool isNarrow(Type Element) { return Element.getIntOrFloatBitWidth() < 32; }
 
+bool isQuickArithmetic(Operation *Op) {
+  return isMemoryEffectFree(Op) && !Op->getNumRegions() &&
+         !isa<PhiloxOp, arith::DivFOp, arith::DivSIOp, arith::DivUIOp,
+              arith::RemSIOp, arith::RemUIOp, math::SqrtOp>(Op);
+}
+
 } // namespace
 
-void cutIntoChunks(ParallelOp Loop, int64_t Size) {
+// An iteration's own array could not follow it to another loop.
+bool canSplit(ParallelOp Loop) {
+  return Loop.getLanes() && !Loop.getDense() &&
+         collect<ScratchOp>(Loop).empty();
+}
+
+Value addQueue(ParallelOp Loop) {
+  Emitter E(Loop);
+  Value Length = E.scratch(E.getI64Type(), 1);
+  E.store(E.i64(0), Length, E.i64(0));
+  return Length;
+}
+
+void cutIntoChunks(ParallelOp Loop) {
+  constexpr int64_t Size = CompactedIterations;
   Emitter E(Loop);
   E.setInsertionPointAfter(Loop);
   Value Count = Loop.getCount();
@@ -53,21 +73,47 @@ Carrier::Carrier(Operation *Cut, Place From, ParallelOp Target)
 }
 
 void Carrier::serveTarget() {
-  for (Operation *Op : collect<Operation *>(Target))
-    for (OpOperand &Use : Op->getOpOperands())
-      Use.set(bring(Use.get()));
+  auto BringIfUsed = [&](Value Wanted) {
+    auto IsInTarget = [&](OpOperand &Use) {
+      return Target->isProperAncestor(Use.getOwner());
+    };
+    if (llvm::any_of(Wanted.getUses(), IsInTarget))
+      Wanted.replaceUsesWithIf(bring(Wanted), IsInTarget);
+  };
+  // In the source's order, so that later values may be made of earlier ones.
+  Values Candidates = {Source.getIndex()};
+  for (Operation &Op : *Source.getBody())
+    llvm::append_range(Candidates, Op.getResults());
+  llvm::for_each(Candidates, BringIfUsed);
 }
 
-// Each of these has one operand to bring, which is no wider than its result.
-bool Carrier::isCheapToRepeat(Operation *Op) {
-  if (auto Load = dyn_cast<LoadOp>(Op))
-    return !From.Guard && !Load.getGuard() && isPadded(Load.getTensor()) &&
-           !isWrittenIn(Source, Load.getTensor());
+bool Carrier::isAtHand(Value Wanted) {
+  return isDefinedOutside(Source, Wanted) || Brought.contains(Wanted);
+}
+
+/// Whether a few quick ops make a value of those at hand.
+bool Carrier::isCheapToRepeat(Value Wanted, int &Budget) {
+  if (isAtHand(Wanted))
+    return true;
+  Operation *Op = Wanted.getDefiningOp();
+  if (!Op || --Budget < 0)
+    return false;
+  auto Load = dyn_cast<LoadOp>(Op);
+  bool IsQuick = Load ? !From.Guard && isPadded(Load.getTensor()) &&
+                            !Load.getGuard() &&
+                            !isWrittenIn(Source, Load.getTensor())
+                      : isQuickArithmetic(Op);
+  return IsQuick && llvm::all_of(Op->getOperands(), [&](Value Operand) {
+           return isCheapToRepeat(Operand, Budget);
+         });
+}
+
+/// Whether an op's one missing operand serves as well as its result.
+bool Carrier::operandServes(Operation *Op) {
   if (isa<arith::AddIOp>(Op))
     return llvm::any_of(Op->getOperands(),
                         [&](Value V) { return isDefinedOutside(Source, V); });
-  return isa<arith::ExtUIOp, arith::ExtSIOp, arith::ExtFOp>(Op) ||
-         Op->hasTrait<OpTrait::ConstantLike>();
+  return isa<arith::ExtUIOp, arith::ExtSIOp, arith::ExtFOp>(Op);
 }
 
 Value Carrier::passThroughColumn(Value Wanted) {
@@ -77,13 +123,15 @@ Value Carrier::passThroughColumn(Value Wanted) {
 }
 
 Value Carrier::bring(Value Wanted) {
-  if (isDefinedOutside(Source, Wanted) || Brought.contains(Wanted))
+  if (isAtHand(Wanted))
     return Brought.lookupOrDefault(Wanted);
+  // Packing costs every iteration, and repeating only those of the queue.
+  int Budget = From.Guard ? 12 : 4;
   Operation *Op = Wanted.getDefiningOp();
   if (!Op) {
     Value Narrow = passThroughColumn(Writer.resize(Wanted, 32));
     Brought.map(Wanted, Reader.resize(Narrow, 64));
-  } else if (isCheapToRepeat(Op)) {
+  } else if (isCheapToRepeat(Wanted, Budget) || operandServes(Op)) {
     for (Value Operand : Op->getOperands())
       bring(Operand);
     Reader.clone(*Op, Brought);

@@ -7,8 +7,13 @@
 
 namespace opkiln {
 
-/// Makes a loop run at most `Size` iterations at a time, inside a new loop.
-void cutIntoChunks(ParallelOp Loop, int64_t Size);
+bool canSplit(ParallelOp Loop);
+
+/// Makes a loop run as many iterations at a time as a column holds.
+void cutIntoChunks(ParallelOp Loop);
+
+/// Adds the length of an empty queue before a loop, for `opkiln.enqueue`.
+mlir::Value addQueue(ParallelOp Loop);
 
 /// Where each iteration of a loop has its element of some arrays: at its index,
 /// or else in a queue that it joins under a guard.
@@ -24,6 +29,7 @@ public:
 
   void write(Emitter &E, mlir::Value Element, Place At) const;
   mlir::Value read(Emitter &E, Place At) const;
+  mlir::Value getArray() const { return Array; }
 
 private:
   mlir::Type Element;
@@ -42,7 +48,9 @@ public:
 
 private:
   mlir::Value bring(mlir::Value Wanted);
-  bool isCheapToRepeat(mlir::Operation *Op);
+  bool isAtHand(mlir::Value Wanted);
+  bool isCheapToRepeat(mlir::Value Wanted, int &Budget);
+  bool operandServes(mlir::Operation *Op);
   mlir::Value passThroughColumn(mlir::Value Wanted);
 
   ParallelOp Source, Target;

@@ -37,3 +37,15 @@ def LowerPacks : Pass<"lower-packs", "::mlir::ModuleOp"> {
                            "::mlir::LLVM::LLVMDialect",
                            "::mlir::vector::VectorDialect"];
 }
+
+def StageGathers : Pass<"stage-gathers", "::mlir::ModuleOp"> {
+  let summary = "Give each gather a tight scalar loop";
+  let description = [{
+    Needs `--expand-draws`. Cuts a loop with `lanes` at each load of a tensor
+    whose index depends on loaded values. The vector code before it leaves the
+    indices in arrays, and that after it finds the elements where a `gather` has
+    put them. A loop that does nothing else keeps many cache misses in flight.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::scf::SCFDialect"];
+}

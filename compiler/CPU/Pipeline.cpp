@@ -25,6 +25,8 @@ void buildCPUPipeline(OpPassManager &Passes, const Target &Machine) {
     Passes.addPass(createCompactLanes());
     addCleanup(Passes);
   }
+  Passes.addPass(createStageGathers());
+  addCleanup(Passes);
   Passes.addPass(createSplitDenseLoops());
   Passes.addPass(createHoistUniform());
   addCleanup(Passes);

@@ -176,6 +176,26 @@ def UnpackOp : Opkiln_Op<"unpack"> {
   }];
 }
 
+def GatherOp : Opkiln_Op<"gather"> {
+  let summary = "Read scattered elements into a scratch array";
+  let description = [{
+    An index is a scalar, or a scratch array with one for each element. Requires
+    indices in range. Elements under 32 bits fill the low bits of an `i32`.
+    ```mlir
+    opkiln.gather %a[%row, %columns : i64, !opkiln.tensor<i64, 1>], %count
+        to %s : <f32, 2>, <f32, 1>
+    ```
+  }];
+  let arguments = (ins Arg<Opkiln_TensorType, "", [MemRead]>:$tensor,
+                       Arg<Variadic<AnyTypeOf<[I64, Opkiln_TensorType]>>, "",
+                           [MemRead]>:$indices,
+                       I64:$count, Arg<Opkiln_TensorType, "", [MemWrite]>:$scratch);
+  let assemblyFormat = [{
+    $tensor `[` $indices `:` type($indices) `]` `,` $count `to` $scratch attr-dict
+    `:` type($tensor) `,` type($scratch)
+  }];
+}
+
 def PrefetchOp : Opkiln_Op<"prefetch", [MemoryEffects<[MemWrite]>]> {
   let summary = "Start to fetch a row that will soon be read";
   let description = [{

@@ -40,6 +40,9 @@ Value emitAlone(Emitter &E, DrawOp Draw) {
 
 /// Later attempts are retries that few elements make.
 bool isWorthSharing(DrawOp Draw, ParallelOp Loop) {
+  for (Operation *Op = Draw; Op != Loop; Op = Op->getParentOp())
+    if (isRare(*Op->getParentRegion()))
+      return false;
   return matchPattern(Draw.getAttempt(), m_Zero()) &&
          isDefinedOutside(Loop, Draw.getSeed()) &&
          isDefinedOutside(Loop, Draw.getOffset());

@@ -1,7 +1,9 @@
 #include "dialect/Transforms/Passes.h"
 #include "dialect/Transforms/Uniformity.h"
 
+#include "mlir/IR/Dominance.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/Transforms/CSE.h"
 
 using namespace mlir;
 
@@ -89,6 +91,18 @@ StringRef findObstacle(Operation *Earlier, Operation *Later) {
       contains<LoadOp>(Second))
     return "its loop needs values that that stage has checked";
   return "";
+}
+
+/// Of two checks that an element fails together, the earlier is reported.
+void eraseRepeatedChecks(MapOp Map) {
+  DenseMap<std::pair<Value, Value>, CheckOp> Earliest;
+  for (CheckOp Check : llvm::to_vector(Map.getBody()->getOps<CheckOp>())) {
+    auto Entry =
+        Earliest.try_emplace({Check.getCondition(), Check.getPosition()}, Check)
+            .first;
+    if (Entry->second.getStage() < Check.getStage())
+      Check.erase();
+  }
 }
 
 void merge(MapOp First, MapOp Second) {
@@ -198,6 +212,10 @@ struct FuseMaps : impl::FuseMapsBase<FuseMaps> {
       // First, since it may clear the way between two maps that can merge.
       llvm::for_each(collect<TemporaryOp>(Operator), inlineProducer);
       mergeNeighbours(Operator);
+      IRRewriter Rewriter(&getContext());
+      DominanceInfo Dominance;
+      eliminateCommonSubExpressions(Rewriter, Dominance, Operator);
+      llvm::for_each(collect<MapOp>(Operator), eraseRepeatedChecks);
     }
   }
 };

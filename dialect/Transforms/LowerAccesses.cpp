@@ -1,3 +1,4 @@
+#include "dialect/Transforms/GatherLoop.h"
 #include "dialect/Transforms/LaneAccesses.h"
 #include "dialect/Transforms/Passes.h"
 #include "dialect/Transforms/SharedFunctions.h"
@@ -121,6 +122,11 @@ public:
     return {};
   }
 
+  Values lower(GatherOp Op) {
+    emitGather(E, Op, [&](Value Tensor) { return view(Tensor); });
+    return {};
+  }
+
   Values lower(PrefetchOp Op) {
     // The hardware takes over within a longer row.
     constexpr int64_t MostBytes = 1024;
@@ -131,11 +137,8 @@ public:
           E, E.getI64Type(),
           addressOf(E, Tensor.base(), Stored.getType(), Offset));
       Value Bytes = E.min(E.mul(Op.getCount(), Stored.getBytes()), MostBytes);
-      // Not into the first-level cache, which has room for too few misses.
       auto FetchLine = [&](Value Line, ValueRange) {
-        LLVM::Prefetch::create(
-            E, LLVM::IntToPtrOp::create(E, getPointerType(E), Line),
-            /*rw=*/0U, /*hint=*/1U, /*cache=*/1U);
+        emitPrefetch(E, LLVM::IntToPtrOp::create(E, getPointerType(E), Line));
         return Values();
       };
       return E.forLoop(E.roundDown(Row, CacheLine), E.add(Row, Bytes),
@@ -180,7 +183,7 @@ struct LowerAccesses : impl::LowerAccessesBase<LowerAccesses> {
       llvm::TypeSwitch<Operation *>(Op)
           .Case<DataOp, DTypeOp, IsDenseOp, IsContiguousOp, PositionOp,
                 WholeSizeOp, RngStateOp, LoadOp, StoreOp, LoadLanesOp,
-                StoreLanesOp, AtomicOp, PrefetchOp>([&](auto Typed) {
+                StoreLanesOp, AtomicOp, GatherOp, PrefetchOp>([&](auto Typed) {
             replaceOp(Op, AccessLowering(Op, Arrays, GPU).lower(Typed));
           });
     });

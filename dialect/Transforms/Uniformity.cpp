@@ -18,6 +18,21 @@ int64_t getOwnCost(Operation &Op) {
   return Op.hasTrait<OpTrait::ConstantLike>() ? 0 : 1;
 }
 
+bool isCoincidence(Value Condition, bool Holds) {
+  Operation *Op = Condition.getDefiningOp();
+  if (auto Compare = dyn_cast_if_present<arith::CmpIOp>(Op))
+    return Compare.getPredicate() ==
+               (Holds ? arith::CmpIPredicate::eq : arith::CmpIPredicate::ne) &&
+           Compare.getLhs().getType().isInteger(32) &&
+           !matchPattern(Compare.getRhs(), m_Constant());
+  if (isa_and_present<arith::XOrIOp>(Op) &&
+      matchPattern(Op->getOperand(1), m_One()))
+    return isCoincidence(Op->getOperand(0), !Holds);
+  return Holds && isa_and_present<arith::AndIOp>(Op) &&
+         llvm::any_of(Op->getOperands(),
+                      [](Value Part) { return isCoincidence(Part, true); });
+}
+
 } // namespace
 
 Uniformity::Uniformity(ParallelOp Loop) {
@@ -172,6 +187,18 @@ int64_t estimateCost(Block &Body) {
     Cost += Draw ? Inner / Draw.getValuesPerBlock() : Inner;
   }
   return Cost;
+}
+
+bool isCostly(Region &Branch) {
+  constexpr int64_t ShortestCostly = 60;
+  return !Branch.empty() && (!Branch.getOps<scf::WhileOp>().empty() ||
+                             !Branch.getOps<scf::ForOp>().empty() ||
+                             estimateCost(Branch.front()) >= ShortestCostly);
+}
+
+bool isRare(Region &Branch) {
+  auto If = dyn_cast<scf::IfOp>(Branch.getParentOp());
+  return If && isCoincidence(If.getCondition(), &Branch == &If.getThenRegion());
 }
 
 } // namespace opkiln

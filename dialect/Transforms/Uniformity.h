@@ -63,6 +63,12 @@ bool isWrittenIn(mlir::Operation *Scope, mlir::Value Tensor);
 /// A rough count of the instructions that one run of a block takes.
 int64_t estimateCost(mlir::Block &Body);
 
+/// Whether a branch is too long to run for idle lanes.
+bool isCostly(mlir::Region &Branch);
+
+/// Whether a branch is taken only when two words that vary happen to be equal.
+bool isRare(mlir::Region &Branch);
+
 } // namespace opkiln
 
 #endif // OPKILN_DIALECT_TRANSFORMS_UNIFORMITY_H

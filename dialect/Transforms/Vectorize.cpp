@@ -3,6 +3,7 @@
 #include "dialect/Transforms/Uniformity.h"
 
 #include "mlir/IR/IRMapping.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 
@@ -129,8 +130,41 @@ private:
                   If.getResults());
   }
 
+  /// A warp waits for its slowest thread, and a thread's lanes are not run at
+  /// once. So a thread runs the branch for just those lanes that take it.
+  Values emitLaneByLane(scf::IfOp If, Region &Branch, Value Mask) {
+    Values Inits = zerosFor(If.getResults());
+    Inits.push_back(E.resize(E.maskBits(Mask), 32));
+    auto HasMore = [&](ValueRange State) { return E.ne(State.back(), 0); };
+    Values Results = E.whileLoop(Inits, HasMore, [&](ValueRange State) {
+      Value Left = State.back();
+      Value Lane = math::CountTrailingZerosOp::create(E, Left);
+      llvm::SetVector<Value> Inputs;
+      getUsedValuesDefinedAbove(Branch, Inputs);
+      IRMapping Own;
+      for (Value Input : Inputs)
+        Own.map(Input, extract(Input, E.resize(Lane, 64)));
+      for (Operation &Op : Branch.front().without_terminator())
+        E.clone(Op, Own);
+
+      Value IsLane =
+          E.eq(E.ramp(E.zero(Lane.getType()), Lanes), E.splat(Lane, Lanes));
+      Values Next;
+      for (auto [Result, Others] : llvm::zip_first(
+               Branch.front().getTerminator()->getOperands(), State))
+        Next.push_back(
+            E.select(IsLane, E.splat(Own.lookup(Result), Lanes), Others));
+      Next.push_back(E.bitAnd(Left, E.sub(Left, 1)));
+      return Next;
+    });
+    Results.pop_back();
+    return Results;
+  }
+
   /// Skips the branch when no lane takes it.
   Values emitMaskedBranch(scf::IfOp If, Region &Branch, Value Mask) {
+    if (GPU && isCostly(Branch))
+      return emitLaneByLane(If, Branch, Mask);
     auto IsPlain = [](Operation &Op) {
       return isMemoryEffectFree(&Op) && !Op.getNumRegions();
     };

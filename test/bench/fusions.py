@@ -43,10 +43,10 @@ def uniform_input(shape, seed=1):
     return np.random.default_rng(seed).random(out=allocate(shape, "float32"), dtype=np.float32)
 
 
-def unigram():
+def unigram(dtype):
     rng = np.random.default_rng(1)
     chance, alias = uniform_input((COUNT,), seed=2), rng.integers(COUNT, size=COUNT, dtype=np.int32)
-    threshold = (chance * 2.0**63).astype(np.int64)
+    threshold = (chance * -float(np.iinfo(dtype).min)).astype(dtype)
 
     def in_jax(key, chance, alias):
         for_slot, for_coin = jax.random.split(key)
@@ -61,7 +61,7 @@ def unigram():
         cells = np.argsort(law).reshape(1024, -1)
         assert stats.chisquare(counts[cells].sum(1), law[cells].sum(1)).pvalue > 1e-6
 
-    title, out = "unigram_candidates, a table of 2^20, int32", allocate((COUNT,), "int32")
+    title, out = f"unigram_candidates, 2^20 {dtype} thresholds", allocate((COUNT,), "int32")
     peers = jitted_with_keys(in_jax, chance, alias)
     return Workload(title, "unigram_candidates", {}, (threshold, alias), out, check, peers)
 
@@ -109,4 +109,5 @@ def stochastic_round():
     return Workload(title, "stochastic_round", {}, (x,), out, check, jitted_with_keys(in_jax, x))
 
 
-FUSIONS = {"unigram": unigram, "rotary": rotary, "stencil": stencil, "rounding": stochastic_round}
+FUSIONS = {"unigram": partial(unigram, "int32"),
+    "unigram64": partial(unigram, "int64"), "rotary": rotary, "stencil": stencil, "rounding": stochastic_round}

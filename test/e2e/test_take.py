@@ -134,3 +134,12 @@ def test_lowest_position_wins(everywhere, shape, axis, threads):
     context = {"num_threads": threads}
     message = error_of(everywhere, np.zeros(shape, np.float32), indices, axis=axis, context=context)
     assert message.startswith("take: indices[49999] is 10, ")
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", "int64"])
+@pytest.mark.parametrize("step", [1, -2])
+def test_single_elements_far_apart(everywhere, dtype, step):
+    """Their gather runs ahead of its loads, in chunks of which the last is short."""
+    table = random_bits((600_000,), dtype)[::step]
+    indices = np.random.default_rng(0).integers(-table.size, table.size, size=1200)
+    assert_same_bits(everywhere("take", table, indices), table[indices])

@@ -16,6 +16,15 @@ def random_table(n, dtype="int64"):
     return rng.integers(ONE, size=n), rng.integers(n, size=n).astype(dtype)
 
 
+def coins(backend, shape, seed, offset):
+    """63 bits, from the words of two draw sites."""
+    high, low = (
+        backend("philox_words", shape=shape, seed=seed, offset=site)[0].view(np.uint32)
+        for site in (offset, offset + 1)
+    )
+    return high.astype(np.int64) << 31 | low >> 1
+
+
 @pytest.mark.parametrize("alias_dtype", ["int32", "int64"])
 @pytest.mark.parametrize("dtype", ["int32", "int64"])
 @pytest.mark.parametrize("shape", [(), (0, 4), (3, 1367)])
@@ -23,15 +32,22 @@ def test_parts_called_in_turn(backend, alias_dtype, dtype, shape):
     threshold, alias = random_table(1000, alias_dtype)
     rng = abi.Rng(seed=3, offset=9)
     slots = backend("random_randint", low=0, high=1000, shape=shape, dtype="int64", rng=rng)
-    # Its second site draws 64 bits.
-    words = backend("philox_words", shape=shape, seed=3, offset=rng.offset - 1)[1]
-    kept = (words.view(np.uint64) >> 1).astype(np.int64) < backend("take", threshold, slots)
+    kept = coins(backend, shape, 3, rng.offset) < backend("take", threshold, slots)
     expected = np.where(kept, slots, backend("take", alias, slots)).astype(dtype)
 
     own_rng = abi.Rng(seed=3, offset=9)
     actual = backend("unigram_candidates", threshold, alias, shape=shape, dtype=dtype, rng=own_rng)
     assert_same_bits(actual, expected)
-    assert own_rng.offset == rng.offset + 1
+    assert own_rng.offset == rng.offset + 2
+
+
+def test_int32_thresholds_are_the_leading_bits(everywhere):
+    threshold, alias = random_table(300_000)
+    narrow = (threshold >> 32).astype(np.int32)
+    assert_same_bits(
+        everywhere("unigram_candidates", narrow, alias, shape=(3000,)),
+        everywhere("unigram_candidates", narrow.astype(np.int64) << 32, alias, shape=(3000,)),
+    )
 
 
 def test_exact_law(everywhere):
@@ -46,7 +62,7 @@ def test_exact_law(everywhere):
 
 def test_threshold_counts_to_its_last_bit(everywhere):
     slot = everywhere("random_randint", low=0, high=2, dtype="int64")
-    coin = int(everywhere("philox_words", shape=(), offset=3)[1].view(np.uint64)) >> 1
+    coin = int(coins(everywhere, (), 0, 4))
     for threshold, expected in [(coin, 1 - slot), (coin + 1, slot)]:
         assert everywhere("unigram_candidates", np.full(2, threshold), np.array([1, 0])) == expected
 

@@ -89,3 +89,20 @@ opkiln.operator @halves_round_in_memory {
     opkiln.store %v, %out[%i] : <f32, 1>
   }
 }
+
+// CHECK-LABEL: @repeated_checks_go
+// CHECK: opkiln.check %{{.*}}, 0 stage 1
+// CHECK-NOT: opkiln.check
+opkiln.operator @repeated_checks_go {
+^bb0(%n: i64, %limit: i64):
+  opkiln.map [%n] {
+  ^bb0(%i: i64, %flat: i64):
+    %ok = arith.cmpi slt, %i, %limit : i64
+    opkiln.check %ok, 0 stage 1 at %flat
+  }
+  opkiln.map [%n] {
+  ^bb0(%i: i64, %flat: i64):
+    %ok = arith.cmpi slt, %i, %limit : i64
+    opkiln.check %ok, 1 stage 2 at %flat
+  }
+}

@@ -1,0 +1,18 @@
+// The scalar loops of `opkiln.gather`.
+#ifndef OPKILN_DIALECT_TRANSFORMS_GATHERLOOP_H
+#define OPKILN_DIALECT_TRANSFORMS_GATHERLOOP_H
+
+#include "dialect/Transforms/View.h"
+
+namespace opkiln {
+
+void emitGather(Emitter &E, GatherOp Op,
+                llvm::function_ref<View(mlir::Value)> GetView);
+
+/// Starts to fetch a line into the second-level cache. The first has room for
+/// too few misses.
+void emitPrefetch(Emitter &E, mlir::Value Address);
+
+} // namespace opkiln
+
+#endif // OPKILN_DIALECT_TRANSFORMS_GATHERLOOP_H
