@@ -109,5 +109,10 @@ def stochastic_round():
     return Workload(title, "stochastic_round", {}, (x,), out, check, jitted_with_keys(in_jax, x))
 
 
-FUSIONS = {"unigram": partial(unigram, "int32"),
-    "unigram64": partial(unigram, "int64"), "rotary": rotary, "stencil": stencil, "rounding": stochastic_round}
+FUSIONS = {
+    "unigram": partial(unigram, "int32"),
+    "unigram64": partial(unigram, "int64"),
+    "rotary": rotary,
+    "stencil": stencil,
+    "rounding": stochastic_round,
+}

@@ -19,10 +19,10 @@ def random_table(n, dtype="int64"):
 def coins(backend, shape, seed, offset):
     """63 bits, from the words of two draw sites."""
     high, low = (
-        backend("philox_words", shape=shape, seed=seed, offset=site)[0].view(np.uint32)
+        backend("philox_words", shape=shape, seed=seed, offset=site)[0]
         for site in (offset, offset + 1)
     )
-    return high.astype(np.int64) << 31 | low >> 1
+    return high << 31 | low >> 1
 
 
 @pytest.mark.parametrize("alias_dtype", ["int32", "int64"])
