@@ -23,6 +23,17 @@ SmallVector<AccessOp> findAccesses(Operation *Stage, Value Array) {
   });
 }
 
+/// The earliest stage that can run after the start of stage `Number`: itself,
+/// or the first kernel of the loop that it is in.
+size_t rewind(ArrayRef<Operation *> Stages, size_t Number) {
+  auto Kernel = dyn_cast<KernelOp>(Stages[Number]);
+  Value Loop = Kernel ? Kernel.getLoop() : Value();
+  while (Loop && Number > 0 &&
+         llvm::is_contained(Loop.getUsers(), Stages[Number - 1]))
+    --Number;
+  return Number;
+}
+
 /// Moves a map's checks to a copy of it that stores nothing.
 Operation *splitOffChecks(MapOp Map) {
   Operation *Trial = OpBuilder(Map).clone(*Map);
@@ -83,11 +94,8 @@ void Builder::accumulate(const Tensor &Output) {
     return;
   }
 
-  // A map of zeros, which has no elements in a call that adds. It goes before
-  // any loop that the kernel is in.
-  if (Value Loop = cast<KernelOp>(Stages[First]).getLoop())
-    while (First > 0 && llvm::is_contained(Loop.getUsers(), Stages[First - 1]))
-      --First;
+  // A map of zeros, which has no elements in a call that adds.
+  First = rewind(Stages, First);
   SmallVector<Scalar, 0> Extents = Output.Extents;
   if (Extents.empty())
     Extents.push_back({ScalarType::Int64, Ops.index(1)});
@@ -105,7 +113,7 @@ void Builder::checkInPlace(const Tensor &Output) {
   const Tensor &Input = Tensors[Result.Tensors[Output.Index].Partner];
   SmallVector<size_t> Writers = findStages<StoreOp>(Output.IR);
   for (size_t Number : findStages<LoadOp>(Input.IR)) {
-    if (Writers.empty() || Number < Writers[0])
+    if (Writers.empty() || Number < rewind(Stages, Writers[0]))
       continue;
     auto Map = dyn_cast<MapOp>(Stages[Number]);
     auto ReadsOwnElement = [&](LoadOp Load) {
@@ -144,7 +152,7 @@ void Builder::guardUpdates() {
   if (auto Map = dyn_cast<MapOp>(Stages[First]);
       Map && !findAll<CheckOp>(Map).empty())
     Trial = splitOffChecks(Map);
-  for (Operation *Stage : ArrayRef(Stages).drop_front(First))
+  for (Operation *Stage : ArrayRef(Stages).drop_front(rewind(Stages, First)))
     for (CheckOp Op : findAll<CheckOp>(Stage))
       if (const Check &Late = Result.Checks[Op.getNumber()]; !Late.IsLimit)
         failAt(Stage, "'" + Late.Name + "' could fail here after '" +
