@@ -54,25 +54,28 @@ class TruncatedNormal:
         return self.mass((x - self.low) / self.scale) / self.mass(self.length)
 
 
-class WideCount:
-    """Edgeworth's series from SciPy's moments, for a law so wide that its own sums give up.
+class NearlyNormal:
+    """Edgeworth's series from SciPy's moments, where its own sums give up beyond 4.5 sigma.
 
-    Its relative error is about z^8 / (100 variance) at z standard deviations.
+    At z standard deviations the relative error is about z^6 skew^2 / 72.
     """
 
     def __init__(self, law):
-        self.pmf, self.support = law.pmf, law.support
+        self.support = law.support
         self.mean, self.variance, self.skew = law.stats("mvs")
+        self.half_step = 0
+        if hasattr(law, "pmf"):
+            self.pmf, self.half_step = law.pmf, 0.5
 
-    def cdf(self, k):
-        z = (k - self.mean + 0.5) / np.sqrt(self.variance)
+    def cdf(self, x):
+        z = (x - self.mean + self.half_step) / np.sqrt(self.variance)
         return stats.norm.cdf(z) - stats.norm.pdf(z) * (z * z - 1) * self.skew / 6
 
 
-def counts_of(family):
+def at_any_width(family):
     def oracle(*params):
         law = family(*params)
-        return WideCount(law) if np.all(law.var() > 1e7) else law
+        return NearlyNormal(law) if np.all(law.var() > 1e7) else law
 
     return oracle
 
@@ -136,7 +139,7 @@ LAWS = {
     ),
     "gamma": Law(
         ("alpha", "beta"),
-        lambda alpha, beta: stats.gamma(alpha, scale=beta),
+        at_any_width(lambda alpha, beta: stats.gamma(alpha, scale=beta)),
         [(2.5, 1), (0.5, 1), (3, 0.25)],
         [(alpha, 1) for alpha in (1e-4, 0.01, 0.999, 1, 30, 256, 257, 65536, 65537, 1e8)],
         [(1e15, 1)],
@@ -176,6 +179,7 @@ LAWS = {
         [
             *[(0, 1, -0.48, 9), (0, 1, -0.46, 9), (0, 1, -9, 0.48), (0, 1, -9, 0.46)],
             *[(0, 1, -1.25, 1.26), (0, 1, -1.25, 1.24), (0, 1, -1e300, 1e300)],
+            *[(0, 1, -0.01, 9), (0, 1, 0.34, 2.9), (0, 1, -9, -0.36)],
             # Where the decay passes log(2), and then 1.
             *[(0, 1, 1, 1.54), (0, 1, 1, 1.55), (0, 1, 1, 1.73), (0, 1, 1, 1.74)],
             *[(0, 1, -50, -40), (-1e6, 1, 0, 1), (-1e30, 2, 0, 1e-29), (-5, 1, 0, 1e-30)],
@@ -191,7 +195,7 @@ LAWS = {
     # to a variance of about 21,000.
     "poisson": Law(
         ("lam",),
-        counts_of(stats.poisson),
+        at_any_width(stats.poisson),
         [(4,), (100,)],
         [(lam,) for lam in (1e-4, 9.999, 10, 20, 1000, 20_000, 22_000, 1e6)],
         [(1e10,), (1e15,)],
@@ -200,7 +204,7 @@ LAWS = {
     ),
     "binomial": Law(
         ("n", "p"),
-        counts_of(stats.binom),
+        at_any_width(stats.binom),
         [(20, 0.5), (700, 0.1)],
         [(1, 0.3), (19, 0.5), (100, 0.901), (100, 0.899), (41, 0.51), (8e4, 0.5), (9e4, 0.5)],
         [(1e15, 9e-15), (1e15, 2e-14), (1e15, 0.3), (1e12, 1 - 2**-35)],

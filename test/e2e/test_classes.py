@@ -8,7 +8,7 @@ from fit import ALARM, count_pvalue, fit, fit_counts
 from harness import abi
 from harness.dtypes import FLOATS, INTEGERS, assert_same_bits, cast, widen
 from harness.library import CallError, Type
-from laws import WIDE, Beta, counts_of
+from laws import WIDE, Beta, at_any_width
 from scipy import stats
 from test_extreme_bits import STATES, at_block
 
@@ -124,7 +124,7 @@ def test_multinomial_marginals_are_binomial(fastest):
         assert (rows.sum(1) == n).all()
         assert not rows[:, weights == 0].any()
         for classes in ([2], [2, 4], [1, 3]):
-            law = counts_of(stats.binom)(float(n), weights[classes].sum() / weights.sum())
+            law = at_any_width(stats.binom)(float(n), weights[classes].sum() / weights.sum())
             assert fit(rows[:, classes].sum(1), law) > ALARM
 
 
