@@ -12,6 +12,9 @@ using Values = llvm::SmallVector<mlir::Value>;
 /// `Element`, with the lanes of `Shape` if that is a vector.
 mlir::Type shapedLike(mlir::Type Shape, mlir::Type Element);
 
+/// On an access: the one dtype that its tensor can have there.
+constexpr llvm::StringLiteral KnownDTypeAttr = "known_dtype";
+
 /// Marks a scratch array whose neighbours need no mask at the end of a loop.
 constexpr llvm::StringLiteral PaddedAttr = "padded";
 

@@ -113,11 +113,13 @@ public:
 
   Values lower(LoadLanesOp Op) {
     View Tensor = view(Op.getTensor());
+    Tensor.assumeDTypeOf(Op);
     return {emitLoadLanes(E, Tensor, Op)};
   }
 
   Values lower(StoreLanesOp Op) {
     View Tensor = view(Op.getTensor());
+    Tensor.assumeDTypeOf(Op);
     emitStoreLanes(E, Tensor, Op);
     return {};
   }

@@ -267,9 +267,11 @@ private:
       Mask = nullptr;
     bool Aligned = GPU && Loop.getDense() && Along &&
                    startsAtMultiple(Op.getIndices()[*Along], Lanes);
-    return LanesOp::create(E, Leading, Op.getTensor(), Indices, Mask,
-                           Along ? E.getI32IntegerAttr(*Along) : nullptr,
-                           Loop.getDense(), Aligned);
+    auto Wide = LanesOp::create(E, Leading, Op.getTensor(), Indices, Mask,
+                                Along ? E.getI32IntegerAttr(*Along) : nullptr,
+                                Loop.getDense(), Aligned);
+    Wide->setDiscardableAttrs(Op->getDiscardableAttrDictionary());
+    return Wide;
   }
 
   void emit(LoadOp Load, Value Mask) {

@@ -89,6 +89,13 @@ View::View(Emitter &E, Value Tensor, Value Scratch, bool GPU)
         E.i64(getArgumentSlot(*Argument.getOwner(), Argument.getArgNumber()));
 }
 
+void View::assumeDTypeOf(Operation *Access) {
+  if (auto Known = Access->getAttrOfType<IntegerAttr>(KnownDTypeAttr))
+    Shape =
+        TensorType::get(E.getContext(), Shape.getElementType(), Shape.getRank(),
+                        setOf(static_cast<opkiln_dtype>(Known.getInt())));
+}
+
 Value View::field(int64_t Number) { return E.slot(E.add(FirstSlot, Number)); }
 
 Value View::base() {

@@ -34,6 +34,9 @@ public:
   /// Inputs and outputs can have any layout; all else is contiguous.
   bool isArgument() const { return FirstSlot != nullptr; }
 
+  /// Drops the branches on the dtype, if the access knows it.
+  void assumeDTypeOf(mlir::Operation *Access);
+
   mlir::Value base();
   mlir::Value data() { return field(OPKILN_VIEW_DATA); }
   mlir::Value dtype() { return field(OPKILN_VIEW_DTYPE); }

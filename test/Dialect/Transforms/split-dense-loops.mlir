@@ -42,3 +42,25 @@ opkiln.operator @fill {
     }
   }
 }
+
+// CHECK-LABEL: @short_bodies_know_their_dtype
+// CPU: opkiln.parallel %{{.*}} attributes {dense, lanes = 8 : i32}
+// CPU-COUNT-3: {known_dtype = 6 : i32}
+// CPU: opkiln.parallel %{{.*}} attributes {dense, lanes = 8 : i32}
+// CPU-COUNT-3: {known_dtype = 8 : i32}
+// CPU: opkiln.parallel %{{.*}} attributes {dense, lanes = 8 : i32}
+// CHECK-NOT: known_dtype
+opkiln.operator @short_bodies_know_their_dtype {
+^bb0(%n: i64, %x: !opkiln.tensor<f32, 1, [float16, float32]>, %out: !opkiln.tensor<f32, 1, [float16, float32]>):
+  opkiln.kernel %n {
+  ^bb0(%tile: i64):
+    opkiln.parallel %n attributes {lanes = 16 : i32} {
+    ^bb0(%j: i64):
+      %next = arith.addi %j, %tile : i64
+      %a = opkiln.load %x[%j] : <f32, 1, [float16, float32]>
+      %b = opkiln.load %x[%next] : <f32, 1, [float16, float32]>
+      %sum = arith.addf %a, %b : f32
+      opkiln.store %sum, %out[%j] : <f32, 1, [float16, float32]>
+    }
+  }
+}
