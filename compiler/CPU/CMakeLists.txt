@@ -5,5 +5,6 @@ add_public_tablegen_target(OpkilnCPUIncGen)
 opkiln_component(OpkilnCPU
   SOURCES CompactLanes.cpp Fission.cpp LowerPacks.cpp Pipeline.cpp
     StageGathers.cpp VectorizeCollectives.cpp
+    ReturnAtTraps.cpp StopFailedTiles.cpp
   LINKS OpkilnTransforms)
 add_dependencies(OpkilnCPU OpkilnCPUIncGen)

@@ -49,3 +49,25 @@ def StageGathers : Pass<"stage-gathers", "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::scf::SCFDialect"];
 }
+
+def StopFailedTiles : Pass<"stop-failed-tiles", "::mlir::ModuleOp"> {
+  let summary = "End a tile at a failed check of its own code";
+  let description = [{
+    Needs the front end's kernels, in which nothing after such a failure can
+    report another. Adds a trap after each, and lets the code that follows assume
+    that the check held. Scalar loops then keep one branch for each check, in
+    place of a chain of guards.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::LLVM::LLVMDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
+def ReturnAtTraps : Pass<"return-at-traps", "::mlir::ModuleOp"> {
+  let summary = "Turn the traps of --stop-failed-tiles into returns";
+  let description = [{
+    Needs `--convert-scf-to-cf`, since `scf` has no early exit. The tiles that a
+    return skips come later, so their failures could not rank first.
+  }];
+  let dependentDialects = ["::mlir::func::FuncDialect"];
+}

@@ -8,6 +8,7 @@ namespace opkiln {
 
 void buildCPUPipeline(OpPassManager &Passes, const Target &Machine) {
   unsigned Lanes = Machine.Lanes;
+  Passes.addPass(createStopFailedTiles());
   Passes.addPass(createSpecializeKernels());
   addFusion(Passes);
   Passes.addPass(createPrefetchRows());

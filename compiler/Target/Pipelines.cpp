@@ -62,6 +62,7 @@ void buildLLVMPipeline(OpPassManager &Passes, const Target &Machine,
   Passes.addPass(createLegalizeArithmetic(
       {.Baseline = Machine.getHostArchitecture() == OPKILN_X86_64}));
   Passes.addPass(createSCFToControlFlowPass());
+  Passes.addPass(createReturnAtTraps());
   Passes.addPass(createConvertVectorToLLVMPass());
   if (Machine.isGPU() && !Machine.isSimulated()) {
     OpPassManager &Device = Passes.nest<gpu::GPUModuleOp>();
