@@ -17,6 +17,7 @@ ENVIRONMENT = {
     "SKBUILD_BUILD_DIR": "build",
     # The kernels of ./dev's build serve again, so the compiler need not be optimised.
     "SKBUILD_CMAKE_BUILD_TYPE": "None",
+    "CXXFLAGS": "-DNDEBUG",
     "SKBUILD_CMAKE_ARGS": f"-DOPKILN_KERNEL_CACHE={ROOT / 'build/opkiln-cache'}",
 }
 
