@@ -62,9 +62,18 @@ def test_many_tiles(fastest):
     check_table(weights, *fastest("alias_table", weights, context={"num_threads": 4}))
 
 
-def test_it_feeds_unigram_candidates(fastest):
+def test_narrow_thresholds(everywhere):
+    wide, alias = everywhere("alias_table", WEIGHTS["sparse"])
+    narrow, same_alias = everywhere("alias_table", WEIGHTS["sparse"], threshold_dtype="int32")
+    assert narrow.dtype == np.int32
+    assert (narrow == wide >> 32).all() and (same_alias == alias).all()
+
+
+@pytest.mark.parametrize("threshold_dtype", ["int32", "int64"])
+def test_it_feeds_unigram_candidates(fastest, threshold_dtype):
     weights = np.array([5, 0, 1, 30, 2, 12])
-    drawn = fastest("unigram_candidates", *fastest("alias_table", weights), shape=(10**6,))
+    table = fastest("alias_table", weights, threshold_dtype=threshold_dtype)
+    drawn = fastest("unigram_candidates", *table, shape=(10**6,))
     counts = np.bincount(drawn, minlength=6)
     assert counts[1] == 0
     assert fit_counts(counts[weights > 0], weights[weights > 0] / 50) > ALARM
