@@ -3,6 +3,7 @@
 
 #include "compiler/Spec/Lexer.h"
 #include "compiler/Spec/Message.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
@@ -217,8 +218,10 @@ void Builder::emitCheck(Value Condition, StringRef Name, StringRef Rule,
     return;
   Check Entry{Name.str(),
               Rule.str(),
-              Name.starts_with("index_") ? OPKILN_ERROR_INDEX
-                                         : OPKILN_ERROR_VALUE,
+              llvm::StringSwitch<opkiln_status>(Name)
+                  .StartsWith("index_", OPKILN_ERROR_INDEX)
+                  .StartsWith("shape_", OPKILN_ERROR_SHAPE)
+                  .Default(OPKILN_ERROR_VALUE),
               std::move(Text.Subjects),
               std::move(Text.Text),
               Text.IsLimit};

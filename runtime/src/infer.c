@@ -33,6 +33,30 @@ static opkiln_status check_element_counts(opkiln_unifier *unifier) {
   return OPKILN_OK;
 }
 
+/* Constraints are part of a plan, which the query of the workspace runs. */
+static opkiln_status check_shape_constraints(const opkiln_operator *op,
+                                             opkiln_context *context,
+                                             const opkiln_type *types,
+                                             const opkiln_value *params) {
+  const opkiln_implementation *code = op->implementation;
+  bool has_any = false;
+  for (int32_t i = 0; i < code->num_checks; ++i)
+    has_any |= code->checks[i].status == OPKILN_ERROR_SHAPE;
+  if (!has_any)
+    return OPKILN_OK;
+  DLDeviceType device = kDLCPU;
+  for (int32_t i = 0; i < code->num_targets; ++i)
+    if (code->targets[i].architecture == OPKILN_CUDA)
+      device = kDLCUDA;
+  opkiln_context trial = {.abi_version = context->abi_version};
+  size_t bytes;
+  if (opkiln_run_workspace_size(op, &trial, types, params, device, &bytes) !=
+      OPKILN_ERROR_SHAPE)
+    return OPKILN_OK;
+  memcpy(context->error, trial.error, sizeof trial.error);
+  return OPKILN_ERROR_SHAPE;
+}
+
 opkiln_status opkiln_run_infer(const opkiln_operator *op,
                                opkiln_context *context, opkiln_type *types,
                                const opkiln_value *params, uint32_t flags) {
@@ -54,10 +78,13 @@ opkiln_status opkiln_run_infer(const opkiln_operator *op,
   if (flags & OPKILN_INFER_SHAPES)
     OPKILN_TRY(check_element_counts(&unifier));
   for (int32_t i = 0; i < opkiln_num_tensors(op); ++i) {
-    types[i] = refined[i];
-    types[i].dtype = unifier.operands[i].dtype;
-    types[i].rank = unifier.operands[i].rank;
+    refined[i].dtype = unifier.operands[i].dtype;
+    refined[i].rank = unifier.operands[i].rank;
   }
+  const uint32_t both = OPKILN_INFER_SHAPES | OPKILN_INFER_DTYPES;
+  if (status == OPKILN_OK && (flags & both) == both)
+    OPKILN_TRY(check_shape_constraints(op, context, refined, params));
+  memcpy(types, refined, sizeof refined);
   return status;
 }
 

@@ -2,12 +2,14 @@
 
 import argparse
 import ctypes
+import importlib
 import os
 import re
 import statistics
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import jax
@@ -18,6 +20,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
 
 from classes import CLASSES
 from continuous import CONTINUOUS
+from counts import COUNTS
 from fusions import FUSIONS
 from gradients import GRADIENTS
 from harness import abi, library
@@ -27,7 +30,7 @@ from tensor_params import TENSOR_PARAMS
 from workloads import WORKLOADS
 
 ROOT = Path(__file__).resolve().parents[2]
-ROWS = WORKLOADS | FUSIONS | CONTINUOUS | CLASSES | TENSOR_PARAMS | ORDERS | GRADIENTS
+ROWS = WORKLOADS | COUNTS | FUSIONS | CONTINUOUS | CLASSES | TENSOR_PARAMS | ORDERS | GRADIENTS
 PEERS = ("NumPy", "PyTorch", "JAX")
 
 
@@ -37,6 +40,7 @@ def parse_arguments():
     parser.add_argument("--target", help="such as x86-64-v3 (default: the best)")
     parser.add_argument("--threads", type=int, default=1, help="for opkiln and PyTorch")
     parser.add_argument("--only", action="append", choices=ROWS, help="may be repeated")
+    parser.add_argument("--python", action="store_true", help="also time the Python call")
     parser.add_argument("--rounds", type=int, default=21)
     parser.add_argument(
         "--probe", type=Path, help='a program that prints "ROW ... X ns/element" lines'
@@ -71,6 +75,17 @@ def bind_checked_call(operators, work, arguments):
     return call
 
 
+def bind_python_call(work, arguments):
+    """For a row whose inputs are all tensors, and which has one output."""
+    sys.path.append(str(ROOT / "build/python"))
+    ok = importlib.import_module("opkiln")
+    ok.set_num_threads(arguments.threads)
+    operator = getattr(ok.load(arguments.library), work.operator)
+    call = partial(operator, *work.inputs, **work.params, out=work.out)
+    work.check(call())
+    return call
+
+
 def median_times(calls, rounds):
     """Nanoseconds by name. The calls take turns, so that noise falls on all alike."""
     times = {name: [] for name in calls}
@@ -93,6 +108,8 @@ def run_probe(program):
 def measure(operators, row, arguments):
     work = ROWS[row]()
     calls = {("opkiln", ""): bind_checked_call(operators, work, arguments), **work.peers}
+    if arguments.python:
+        calls["Python", ""] = bind_python_call(work, arguments)
     times = median_times(calls, arguments.rounds)
     elements = work.elements or work.out.size
     ours, *peers = (
@@ -105,6 +122,8 @@ def measure(operators, row, arguments):
     cells = [row, work.title, f"{ours[0]:.3f}"]
     cells += [f"{best[0]:.2f} ({best[1]})" if best else "" for best in peers]
     cells.append(f"{min(filter(None, peers))[0] / ours[0]:.2f}x")
+    if arguments.python:
+        cells.append(f"{times['Python', ''] / elements:.3f}")
     if arguments.probe:
         probe = run_probe(arguments.probe).get(row)
         cells += [f"{probe:.3f}", f"{ours[0] / probe:.2f}"] if probe else ["", ""]
@@ -128,6 +147,7 @@ def main():
         f"NumPy {np.__version__}, PyTorch {torch.__version__}, JAX {jax.__version__}\n"
     )
     headings = ["Row", "Workload", "opkiln", *PEERS, "Speed-up"]
+    headings += ["opkiln from Python"] if arguments.python else []
     headings += ["Probe", "opkiln / probe"] if arguments.probe else []
     print_row(headings)
     print_row(["---"] * len(headings))

@@ -199,7 +199,7 @@ def test_too_few_positive_weights(everywhere, n):
         choose(everywhere, n, 4, p, replace=False)
 
 
-@pytest.mark.parametrize(("n", "rule"), [(0, "something_to_draw"), (3, "enough_to_draw")])
+@pytest.mark.parametrize(("n", "rule"), [(0, "something_to_draw"), (3, "shape_fits_population")])
 def test_too_few_to_draw_from(everywhere, backend, n, rule):
     assert choose(everywhere, n, 0, replace=False).shape == (0,)
     with pytest.raises(CallError, match=rule):
@@ -212,4 +212,13 @@ def test_inference(operators):
     assert (status, p, out) == (abi.Status.OK, Type("float32", (5,)), Type("int64", (2, 3)))
     with pytest.raises(CallError, match="'p'") as error:
         infer([count, Type("float32", (4,)), Type()], {})
+    assert error.value.status == abi.Status.SHAPE
+
+
+def test_inference_refuses_more_distinct_draws_than_there_are(operators):
+    infer, types = operators["choice"].infer, [Type.of(Count(3)), Type.of(None), Type()]
+    assert infer(types, {"size": (5,)})[0] == abi.Status.OK
+    assert infer(types, {"size": (3,), "replace": False})[0] == abi.Status.OK
+    with pytest.raises(CallError, match="too few for 5 draws") as error:
+        infer(types, {"size": (5,), "replace": False})
     assert error.value.status == abi.Status.SHAPE
