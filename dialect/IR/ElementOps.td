@@ -8,7 +8,7 @@ def LoadOp : Opkiln_Op<"load",
     [AttrSizedOperandSegments, HasElementType<"result">]> {
   let summary = "Read one element";
   let description = [{
-    With a false guard it reads nothing and gives 0. Otherwise it requires
+    With a false guard the result is unspecified. Otherwise it requires
     indices in range. Example: `%x = opkiln.load %a[%i, %j] if %ok : <f32, 2>`.
   }];
   let arguments = (ins Arg<Opkiln_TensorType, "", [MemRead]>:$tensor,

@@ -162,15 +162,32 @@ private:
   bool GPU;
 };
 
+/// Lets arrays that are never live together share their part of the stack.
+void markLifetime(ScratchOp Scratch, Value Address) {
+  SmallVector<Operation *> Users;
+  for (Operation *User : Scratch->getUsers())
+    Users.push_back(Scratch->getBlock()->findAncestorOpInBlock(*User));
+  if (Users.empty())
+    return;
+  auto [First, Last] = std::ranges::minmax(Users, &Operation::isBeforeInBlock);
+  Emitter E(First);
+  LLVM::LifetimeStartOp::create(E, Address);
+  E.setInsertionPointAfter(Last);
+  LLVM::LifetimeEndOp::create(E, Address);
+}
+
 /// On a GPU, the arrays of a whole tile go to shared memory.
 Value allocate(ScratchOp Scratch, bool GPU) {
   Emitter E(Scratch);
   bool IsShared = GPU && !Scratch.getPerThread();
   Storage Stored(Scratch.getType().getElementType(), OPKILN_DTYPE_UNKNOWN);
   Type Array = LLVM::LLVMArrayType::get(Stored.getType(), Scratch.getSize());
-  return LLVM::AllocaOp::create(E,
-                                getPointerType(E, IsShared ? SharedSpace : 0),
-                                Array, E.i64(1), CacheLine);
+  Value Address =
+      LLVM::AllocaOp::create(E, getPointerType(E, IsShared ? SharedSpace : 0),
+                             Array, E.i64(1), CacheLine);
+  if (!GPU)
+    markLifetime(Scratch, Address);
+  return Address;
 }
 
 struct LowerAccesses : impl::LowerAccessesBase<LowerAccesses> {
