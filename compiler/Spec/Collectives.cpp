@@ -31,19 +31,19 @@ Tensor *Builder::getScratch(StringRef Name, const Item &Given,
 }
 
 Value Builder::checkFits(StringRef Name, const Tensor &Array,
-                         const Item &Given) {
-  Value Count = coerce(Given, ScalarType::Int64, "a count");
+                         const Item &Count) {
+  Value Used = coerce(Count, ScalarType::Int64, "a count");
   const Scalar &Length = Array.Extents[0];
-  std::optional<int64_t> Ceiling = getCeiling(Count);
-  if (Tiles.Spans.contains(Count) && Ceiling &&
+  std::optional<int64_t> Ceiling = getCeiling(Used);
+  if (Tiles.Spans.contains(Used) && Ceiling &&
       Ceiling <= getConstant(Length.IR))
-    return Ops.select(State.Alive, Count, Ops.index(0));
-  addCheck(Ops.apply(BinaryOp::LessEqual, ScalarType::UInt64, Count, Length.IR),
+    return Ops.select(State.Alive, Used, Ops.index(0));
+  addCheck(Ops.apply(BinaryOp::LessEqual, ScalarType::UInt64, Used, Length.IR),
            "count_fits_scratch",
            "the count of '" + Name + "' is {}, but '" + Array.Name +
                "' has {} elements",
-           {Scalar{ScalarType::Int64, Count}, Length});
-  return Ops.select(State.Alive, Count, Ops.index(0));
+           {Scalar{ScalarType::Int64, Used}, Length});
+  return Ops.select(State.Alive, Used, Ops.index(0));
 }
 
 Item Builder::buildReduce(StringRef Name, const Items &Arguments) {

@@ -79,6 +79,10 @@ Items Builder::callOnce(Items Arguments) {
     return {fail("'once' belongs in a map")};
   if (Arguments.empty())
     return {fail("'once' takes a function and its arguments, but got none")};
+  for (const Item &Given : Arguments)
+    if (const auto *Function = std::get_if<Callee>(&Given);
+        Function && Function->Closure)
+      return {fail("'once' takes no closure, which could see an element")};
   HostSlice Slice(Operator.getBody());
   for (auto [Number, Given] : llvm::enumerate(Arguments))
     if (auto *Typed = std::get_if<Scalar>(&Given);
