@@ -61,9 +61,11 @@ void buildLLVMPipeline(OpPassManager &Passes, const Target &Machine,
     Passes.addPass(createSimulateGPU({.Image = SimImage.str()}));
   Passes.addPass(createLegalizeArithmetic(
       {.Baseline = Machine.getHostArchitecture() == OPKILN_X86_64}));
+  // Before there are blocks for it to merge, which could make the array of a
+  // lifetime marker a block's argument.
+  Passes.addPass(createConvertVectorToLLVMPass());
   Passes.addPass(createSCFToControlFlowPass());
   Passes.addPass(createReturnAtTraps());
-  Passes.addPass(createConvertVectorToLLVMPass());
   if (Machine.isGPU() && !Machine.isSimulated()) {
     OpPassManager &Device = Passes.nest<gpu::GPUModuleOp>();
     Device.addPass(createLegalizeArithmetic());
