@@ -45,6 +45,7 @@ def StageGathers : Pass<"stage-gathers", "::mlir::ModuleOp"> {
     whose index depends on loaded values. The vector code before it leaves the
     indices in arrays, and that after it finds the elements where a `gather` has
     put them. A loop that does nothing else keeps many cache misses in flight.
+    Under a false guard the result is then any value, not 0.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::scf::SCFDialect"];

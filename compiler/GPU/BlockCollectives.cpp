@@ -34,11 +34,6 @@ Value BlockCollectives::getExchange() {
   return Exchange;
 }
 
-Value BlockCollectives::load(Value Array, Value Index, Value Guard) {
-  return LoadOp::create(E, cast<TensorType>(Array.getType()).getElementType(),
-                        Array, Index, Guard);
-}
-
 Values BlockCollectives::split(Value Number) {
   unsigned Width = Number.getType().getIntOrFloatBitWidth();
   Value Bits = E.bitcast(Number, E.getIntegerType(Width));
@@ -79,7 +74,7 @@ Values BlockCollectives::expand(ReduceOp Reduce) {
   for (int64_t First = 0; First < Size; First += BlockThreads) {
     Value Index = E.add(Thread, First);
     Value InRange = E.lt(Index, Reduce.getCount());
-    Own.push_back(E.select(InRange, load(Array, Index, InRange), Identity));
+    Own.push_back(E.select(InRange, E.load(Array, Index, InRange), Identity));
   }
   Values Words = split(halve(Own, Combine));
   for (auto [Number, Word] : llvm::enumerate(Words))
@@ -91,7 +86,7 @@ Values BlockCollectives::expand(ReduceOp Reduce) {
   Values Column;
   for (int64_t First = 0; First < BlockThreads; First += WarpSize) {
     for (auto [Number, Word] : llvm::enumerate(Words))
-      Word = load(Exchange, E.add(Lane, First + (Number * BlockThreads)));
+      Word = E.load(Exchange, E.add(Lane, First + (Number * BlockThreads)));
     Column.push_back(join(Words, Reduce.getType()));
   }
   // Each kind commutes, so both lanes of a pair get the same bits.
@@ -119,7 +114,7 @@ Values BlockCollectives::expand(ScanOp Scan) {
   auto Round = [&](Value First, ValueRange Carry) -> Values {
     Value Index = E.add(First, Thread);
     Value InRange = E.lt(Index, Scan.getCount());
-    Value InWarp = scanWarp(load(Array, Index, InRange));
+    Value InWarp = scanWarp(E.load(Array, Index, InRange));
     StoreOp::create(E, InWarp, WarpTotals, Warp,
                     E.isMultiple(E.add(Thread, 1), WarpSize));
     gpu::BarrierOp::create(E);
@@ -128,7 +123,7 @@ Values BlockCollectives::expand(ScanOp Scan) {
     Value Before = Total;
     for (int64_t Other = 0; Other < Warps; ++Other) {
       Before = E.select(E.eq(Warp, Other), Total, Before);
-      Total = E.add(Total, load(WarpTotals, E.i64(Other)));
+      Total = E.add(Total, E.load(WarpTotals, E.i64(Other)));
     }
     StoreOp::create(E, E.add(Before, InWarp), Array, Index, InRange);
     gpu::BarrierOp::create(E);
@@ -164,7 +159,7 @@ Values BlockCollectives::expand(RankOp Rank) {
   auto Round = [&](Value First, ValueRange) {
     Value Index = E.add(First, Thread);
     Value InRange = E.lt(Index, Rank.getCount());
-    Value Bin = E.bitAnd(E.resize(load(Rank.getDigits(), Index, InRange), 64),
+    Value Bin = E.bitAnd(E.resize(E.load(Rank.getDigits(), Index, InRange), 64),
                          Rank.getBins() - 1);
     Values Columns;
     for (int64_t Part = 0; Part < Parts; ++Part) {
@@ -180,12 +175,12 @@ Values BlockCollectives::expand(RankOp Rank) {
     for (int64_t Start = 0; Start < BlockThreads; Start += WarpSize) {
       Value Peers;
       for (Value Column : Columns)
-        Peers = E.both(Peers, load(Masks, E.add(Column, Start)));
+        Peers = E.both(Peers, E.load(Masks, E.add(Column, Start)));
       Value InWarp = CountBits(E.bitAnd(Peers, E.sub(LaneBit, 1)));
       Earlier = E.select(E.eq(WarpStart, Start), E.add(Equal, InWarp), Earlier);
       Equal = E.add(Equal, CountBits(Peers));
     }
-    Value Place = E.add(load(Rank.getNext(), Bin), E.resize(Earlier, Width));
+    Value Place = E.add(E.load(Rank.getNext(), Bin), E.resize(Earlier, Width));
     gpu::BarrierOp::create(E);
 
     StoreOp::create(E, Place, Rank.getDigits(), Index, InRange);

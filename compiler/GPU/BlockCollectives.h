@@ -25,7 +25,6 @@ private:
   Value join(mlir::ValueRange Words, mlir::Type Type);
   Value shuffle(Value Number, Value FromLane);
   Value scanWarp(Value Number);
-  Value load(Value Array, Value Index, Value Guard = {});
   /// Three shared words a thread, which the collectives take in turn.
   Value getExchange();
 

@@ -8,8 +8,9 @@ def LoadOp : Opkiln_Op<"load",
     [AttrSizedOperandSegments, HasElementType<"result">]> {
   let summary = "Read one element";
   let description = [{
-    With a false guard the result is unspecified. Otherwise it requires
-    indices in range. Example: `%x = opkiln.load %a[%i, %j] if %ok : <f32, 2>`.
+    With a false guard it gives 0, on which no code from a spec depends.
+    Otherwise it requires indices in range.
+    Example: `%x = opkiln.load %a[%i, %j] if %ok : <f32, 2>`.
   }];
   let arguments = (ins Arg<Opkiln_TensorType, "", [MemRead]>:$tensor,
                        Variadic<I64>:$indices, Optional<I1>:$guard);

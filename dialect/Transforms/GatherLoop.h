@@ -6,8 +6,13 @@
 
 namespace opkiln {
 
-void emitGather(Emitter &E, GatherOp Op,
-                llvm::function_ref<View(mlir::Value)> GetView);
+/// Neighbouring gathers at the same indices, which run in one loop.
+using GatherGroup = llvm::SmallVector<GatherOp, 2>;
+
+llvm::SmallVector<GatherGroup> groupGathers(mlir::Operation *Root);
+
+void emitGathers(Emitter &E, const GatherGroup &Group,
+                 llvm::function_ref<View(mlir::Value)> GetView);
 
 /// Starts to fetch a line into the second-level cache. The first has room for
 /// too few misses.

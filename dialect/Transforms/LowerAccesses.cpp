@@ -124,9 +124,8 @@ public:
     return {};
   }
 
-  Values lower(GatherOp Op) {
-    emitGather(E, Op, [&](Value Tensor) { return view(Tensor); });
-    return {};
+  void lower(const GatherGroup &Group) {
+    emitGathers(E, Group, [&](Value Tensor) { return view(Tensor); });
   }
 
   Values lower(PrefetchOp Op) {
@@ -194,15 +193,21 @@ struct LowerAccesses : impl::LowerAccessesBase<LowerAccesses> {
   using Base::Base;
 
   void runOnOperation() override {
+    SmallVector<GatherGroup> Gathers = groupGathers(getOperation());
     DenseMap<Value, Value> Arrays;
     for (ScratchOp Scratch : collect<ScratchOp>(getOperation()))
       Arrays[Scratch] = allocate(Scratch, GPU);
+    for (GatherGroup &Group : Gathers) {
+      AccessLowering(Group.back(), Arrays, GPU).lower(Group);
+      for (GatherOp Op : Group)
+        Op.erase();
+    }
 
     getOperation().walk([&](Operation *Op) {
       llvm::TypeSwitch<Operation *>(Op)
           .Case<DataOp, DTypeOp, IsDenseOp, IsContiguousOp, PositionOp,
                 WholeSizeOp, RngStateOp, LoadOp, StoreOp, LoadLanesOp,
-                StoreLanesOp, AtomicOp, GatherOp, PrefetchOp>([&](auto Typed) {
+                StoreLanesOp, AtomicOp, PrefetchOp>([&](auto Typed) {
             replaceOp(Op, AccessLowering(Op, Arrays, GPU).lower(Typed));
           });
     });

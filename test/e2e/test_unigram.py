@@ -17,12 +17,11 @@ def random_table(n, dtype="int64"):
 
 
 def coins(backend, shape, seed, offset):
-    """63 bits, from the words of two draw sites."""
-    high, low = (
-        backend("philox_words", shape=shape, seed=seed, offset=site)[0]
-        for site in (offset, offset + 1)
-    )
-    return high << 31 | low >> 1
+    """63 bits: 16 from the site `offset`, and the rest from the next."""
+    # The third site of philox_words draws 16 bits, and the second 64.
+    high = backend("philox_words", shape=shape, seed=seed, offset=offset - 2)[2]
+    low = backend("philox_words", shape=shape, seed=seed, offset=offset)[1]
+    return high << 47 | (low.view(np.uint64) >> 17).astype(np.int64)
 
 
 @pytest.mark.parametrize("alias_dtype", ["int32", "int64"])
