@@ -41,15 +41,15 @@ def test_take_backward(everywhere, mode, axis, picks):
         assert_same_bits(actual, expected)
 
 
-# Both sides of each count at which the sums gain a level, and of the sort's switch.
-@pytest.mark.parametrize("count", [1, 63, 64, 65, 128, 129, 2048, 2049, 4100])
+# Both sides of the sort's switch, of the ends of chunks, and of the switch to streaming.
+@pytest.mark.parametrize("count", [1, 128, 129, 255, 256, 257, 512, 513, 1249, 1250, 4100])
 @pytest.mark.parametrize("spread", ["one row", "skewed", "whole chunks", "distinct"])
 def test_runs_of_any_length(everywhere, count, spread):
     rng = np.random.default_rng(count)
     indices = {
         "one row": np.full(count, 7),
         "skewed": rng.zipf(1.2, count) % 5000,
-        "whole chunks": rng.permutation(count) // 64,
+        "whole chunks": rng.permutation(count) // 256,
         "distinct": rng.permutation(count),
     }[spread]
     grad = whole_numbers((count, 3), "float64")
@@ -68,7 +68,28 @@ def test_sums_are_reproducible_and_close(everywhere, dtype):
     np.testing.assert_allclose(widen(actual), expected, rtol=tolerance)
 
 
-def test_threads_and_four_levels(fastest):
+@pytest.mark.parametrize("count", [32768, 32769])
+@pytest.mark.parametrize("req", ["write", "add"])
+def test_both_sides_of_a_third_level(backend, count, req):
+    indices, grad = np.random.default_rng(count).zipf(1.2, count) % 300, whole_numbers((count,))
+    actual = backend("take_backward", grad, indices, req=req, out=np.zeros(300, np.float32))
+    assert_same_bits(actual, added_at((300,), indices, grad).astype(np.float32))
+
+
+@pytest.mark.parametrize(("outer", "inner"), [(1, 1), (1, 37), (5, 1), (3, 2), (1, 1030)])
+def test_streamed_sums_have_the_bits_of_sorted_ones(cpu, outer, inner):
+    """A CPU streams when it writes, and sorts when it adds."""
+    rng = np.random.default_rng(4)
+    indices, grad = rng.zipf(1.2, 3000) % 900, rng.random((outer, 3000, inner), np.float32)
+    shape = (outer, 900, inner)
+    written, added = (
+        cpu("take_backward", grad, indices, axis=1, req=req, out=np.full(shape, old, np.float32))
+        for req, old in [("write", 7), ("add", 0)]
+    )
+    assert_same_bits(written, added)
+
+
+def test_threads_and_three_levels(fastest):
     rng = np.random.default_rng(3)
     indices, grad = rng.zipf(1.2, 70_000) % 900, rng.random((70_000, 5), np.float32)
     one, four = (
