@@ -27,7 +27,7 @@ public:
   /// Declares it before `Loop`.
   Column(ParallelOp Loop, mlir::Type Element);
 
-  void write(Emitter &E, mlir::Value Element, Place At) const;
+  void write(Emitter &E, mlir::Value Given, Place At) const;
   mlir::Value read(Emitter &E, Place At) const;
   mlir::Value getArray() const { return Array; }
 
