@@ -31,6 +31,7 @@ from workloads import WORKLOADS
 
 ROOT = Path(__file__).resolve().parents[2]
 ROWS = WORKLOADS | COUNTS | FUSIONS | CONTINUOUS | CLASSES | TENSOR_PARAMS | ORDERS | GRADIENTS
+WARMING_SECONDS = 0.003
 PEERS = ("NumPy", "PyTorch", "JAX")
 
 
@@ -91,8 +92,10 @@ def median_times(calls, rounds):
     times = {name: [] for name in calls}
     for _ in range(rounds):
         for name, call in calls.items():
-            # The first call warms the caches that the others have just used.
-            call()
+            # The last-level cache takes several short calls to forget the others' data.
+            warm = time.perf_counter() + WARMING_SECONDS
+            while time.perf_counter() < warm:
+                call()
             start = time.perf_counter_ns()
             call()
             times[name].append(time.perf_counter_ns() - start)
