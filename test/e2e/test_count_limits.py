@@ -83,6 +83,7 @@ def test_overflow_is_an_error(everywhere, law, values, dtype, message, form):
         ("binomial", (4e15, 0), 0),
         ("binomial", (4e15, 1), 4e15),
         ("negative_binomial", (0, 1e-300), 0),
+        ("negative_binomial", (0, 5e-324), 0),
         ("negative_binomial", (1e300, 1), 0),
         ("generalized_negative_binomial", (0, 1e300), 0),
         ("bernoulli", (0,), 0),
@@ -91,6 +92,17 @@ def test_overflow_is_an_error(everywhere, law, values, dtype, message, form):
 )
 def test_certain_counts(everywhere, law, values, expected, count):
     assert (call_form(everywhere, "random", law, values, "int64", count) == expected).all()
+
+
+def test_a_mean_at_its_limit_may_draw_a_rate_above_it(everywhere):
+    counts = everywhere("random_negative_binomial", k=4e15, p=0.5, shape=(100,), dtype="int64")
+    assert (counts > 4e15).any()
+    np.testing.assert_allclose(counts, 4e15, rtol=2e-7)
+
+
+def test_a_rate_beyond_exact_counts_is_an_error(everywhere):
+    with pytest.raises(CallError, match="rate_within_limit"):
+        everywhere("random_negative_binomial", k=1, p=3e-16, shape=(300,), dtype="int64")
 
 
 def test_shape_that_the_parameters_do_not_broadcast_to(backend):
