@@ -1,5 +1,6 @@
 """The checks of test_laws.py over billions of samples. `./dev statistics` runs them."""
 
+import numpy as np
 import pytest
 from fit import ALARM, Histogram, count_pvalue
 from harness import abi
@@ -11,12 +12,23 @@ from test_laws import REGIMES, label, seed  # noqa: F401
 BATCH = 2**20
 
 
+class UnitGrid:
+    """The stated law of a float32 on [0, 1): each multiple of 2^-24. So many samples reach 0."""
+
+    def support(self):
+        return 0, 1 - 2**-24
+
+    def cdf(self, x):
+        return (np.floor(x * 2**24) + 1) / 2**24
+
+
 @pytest.mark.parametrize("form", ["random", "sample"])
 @pytest.mark.parametrize(("law", "dtype", "values"), REGIMES, ids=label)
 def test_regime(fastest, seed, law, dtype, values, form):  # noqa: F811
     rng = abi.Rng(seed)
     pilot = call_form(fastest, form, law, values, dtype, 8 * BATCH, rng=rng)
-    histogram = Histogram(pilot, LAWS[law].oracle(*values))
+    is_unit_grid = (law, dtype, values) == ("uniform", "float32", (0, 1))
+    histogram = Histogram(pilot, UnitGrid() if is_unit_grid else LAWS[law].oracle(*values))
     for _ in range(2**7):
         histogram.add(call_form(fastest, form, law, values, dtype, BATCH, rng=rng))
     assert histogram.pvalue() > ALARM
