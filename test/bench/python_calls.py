@@ -2,21 +2,18 @@
 
 import argparse
 import ctypes
-import os
-import re
 import statistics
 import sys
 import timeit
-from pathlib import Path
 
+from environment import ROOT
+
+# isort: split
 import numpy as np
+import opkiln as ok
+import timing
 import torch
-
-ROOT = Path(__file__).resolve().parents[2]
-sys.path += [str(ROOT / "build/python"), str(ROOT / "test/e2e")]
-
-import opkiln as ok  # noqa: E402
-from harness import abi, library  # noqa: E402
+from harness import abi, library
 
 # Each row has a title, the calls that one timing makes, opkiln's call, and its peer's ways.
 ROWS = [
@@ -61,7 +58,7 @@ ROWS = [
 
 
 def bind_c_call(out):
-    operators = library.load(Path(ok.__file__).parent / "lib/libopkiln_ops.so")
+    operators = library.load(ROOT / "build/lib/libopkiln_ops.so")
     context = library.new_context(num_threads=1)
     tensors = [library.describe(out, out.ctypes.data)]
     call = operators["random_normal"].bind(context, tensors, {}, ctypes.byref(abi.Rng(seed=1)))
@@ -106,13 +103,11 @@ def main():
     rounds = parser.parse_args().rounds
     if rounds < 1:
         parser.error("--rounds must be at least 1")
-    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
-    torch.set_num_threads(1)
+    timing.pin_to_cores(1)
     names = make_names()
 
-    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[1]
     print(
-        f"ns a call on {processor}; Python {sys.version.split()[0]}, "
+        f"ns a call on {timing.processor()}; Python {sys.version.split()[0]}, "
         f"NumPy {np.__version__}, PyTorch {torch.__version__}\n"
     )
     print("| Call | opkiln | Peer | Its fastest way | opkiln / peer |\n|---|---|---|---|---|")

@@ -2,54 +2,13 @@
 
 from functools import partial
 
-import jax
 import numpy as np
 import torch
 from harness.backends import allocate
-from workloads import COUNT, GENERATORS, Workload
+from workload import COUNT, Workload
 
 
-def with_numpy(call):
-    return {
-        ("NumPy", bits.__name__): partial(call, np.random.Generator(bits(1))) for bits in GENERATORS
-    }
-
-
-def logits_by_torch(logits, top_k=0, top_p=1):
-    """It inverts the running sums, which is several times quicker than torch.multinomial."""
-    order = None
-    if top_k:
-        logits, order = logits.topk(top_k)
-    elif top_p < 1:
-        logits, order = logits.sort(descending=True)
-    sums = logits.softmax(1).cumsum_(1)
-    drawn = torch.searchsorted(sums, torch.rand(len(sums), 1) * top_p * sums[:, -1:])
-    return drawn if order is None else order.gather(1, drawn)
-
-
-def logits(rows=32, classes=1 << 17, **filters):
-    scores = 3 * np.random.default_rng(1).standard_normal((rows, classes), np.float32)
-    tensor = torch.from_numpy(scores)
-    peers = {("PyTorch", "cumsum"): partial(logits_by_torch, tensor, **filters)}
-    if not filters:
-        peers["PyTorch", "multinomial"] = lambda: torch.multinomial(tensor.softmax(1), 1)
-        jitted, given = jax.jit(jax.random.categorical), (jax.random.key(1), jax.device_put(scores))
-        peers["JAX", "categorical"] = lambda: jitted(*given).block_until_ready()
-
-    def check(drawn):
-        # Tilting N(0, 9) by exp(x) moves its mean to 9, and filters move it further.
-        assert scores[np.arange(rows), drawn].mean() > 6
-
-    title = ", ".join(
-        [f"sample_logits, {rows} x {classes}", *(f"{k} {v}" for k, v in filters.items())]
-    )
-    inputs, out = (scores, None, None), allocate((rows,), "int64")
-    return Workload(
-        f"{title}, a logit", "sample_logits", filters, inputs, out, check, peers, scores.size
-    )
-
-
-def categorical(rows, classes, draws):
+def categorical(device, rows, classes, draws):
     weights = np.random.default_rng(1).uniform(1, 2, (rows, classes))
     weights = (weights / weights.sum(1, keepdims=True)).astype(np.float32)
     peers = {
@@ -58,7 +17,7 @@ def categorical(rows, classes, draws):
         )
     }
     if rows == 1:
-        peers |= with_numpy(lambda rng: rng.choice(classes, draws, p=weights[0]))
+        peers |= device.with_generators(lambda rng: rng.choice(classes, draws, p=weights[0]))
 
     def check(drawn):
         assert abs(drawn.mean() / (weights @ np.arange(classes)).mean() - 1) < 0.1
@@ -72,9 +31,9 @@ def categorical(rows, classes, draws):
     )
 
 
-def multinomial(trials, classes):
+def multinomial(device, trials, classes):
     chances, rows = np.full(classes, 1 / classes), COUNT // classes
-    peers = with_numpy(lambda rng: rng.multinomial(trials, chances, rows))
+    peers = device.with_generators(lambda rng: rng.multinomial(trials, chances, rows))
 
     def check(counts):
         assert (counts.sum(1) == trials).all()
@@ -85,9 +44,9 @@ def multinomial(trials, classes):
     return Workload(title, "multinomial", {"shape": (rows,)}, inputs, out, check, peers)
 
 
-def dirichlet(alpha, classes):
+def dirichlet(device, alpha, classes):
     alphas, rows = np.full(classes, alpha, np.float32), COUNT // classes
-    peers = with_numpy(lambda rng: rng.dirichlet(alphas, rows))
+    peers = device.with_generators(lambda rng: rng.dirichlet(alphas, rows))
     spread = torch.from_numpy(alphas).expand(rows, -1)
     peers["PyTorch", "MT19937"] = partial(torch._sample_dirichlet, spread)
 
@@ -101,7 +60,7 @@ def dirichlet(alpha, classes):
     return Workload(title, "dirichlet", {"shape": (rows,)}, (alphas,), out, check, peers)
 
 
-def zipfian(classes=10**6):
+def zipfian(device, classes=10**6):
     span = np.log1p(classes)
 
     def in_numpy(rng):
@@ -116,19 +75,16 @@ def zipfian(classes=10**6):
         allocate((COUNT,), "int64"),
         (allocate((), "float64"), allocate((COUNT,), "float64")),
     )
-    peers = with_numpy(in_numpy)
+    peers = device.with_generators(in_numpy)
     return Workload(title, "rand_zipfian", params, (np.array(0),), out, check, peers, None, counts)
 
 
-CLASSES = {
-    "logits": logits,
-    "logits_top_k": partial(logits, top_k=50),
-    "logits_top_p": partial(logits, top_p=0.9),
-    "categorical": partial(categorical, 1, 1000, COUNT),
-    "categorical_rows": partial(categorical, COUNT // 256, 256, 1),
-    "multinomial": partial(multinomial, 100, 8),
-    "multinomial_long": partial(multinomial, 10_000, 1024),
-    "dirichlet": partial(dirichlet, 2.0, 4),
-    "dirichlet_long": partial(dirichlet, 0.5, 1024),
+ROWS = {
+    "categorical": partial(categorical, rows=1, classes=1000, draws=COUNT),
+    "categorical_rows": partial(categorical, rows=COUNT // 256, classes=256, draws=1),
+    "multinomial": partial(multinomial, trials=100, classes=8),
+    "multinomial_long": partial(multinomial, trials=10_000, classes=1024),
+    "dirichlet": partial(dirichlet, alpha=2.0, classes=4),
+    "dirichlet_long": partial(dirichlet, alpha=0.5, classes=1024),
     "zipfian": zipfian,
 }

@@ -1,4 +1,4 @@
-"""Rows for the laws beyond MXNet's: each with scalar parameters, and with one set an element."""
+"""Rows for the other laws, with scalar parameters and with parameters that are tensors."""
 
 from functools import partial
 
@@ -8,7 +8,9 @@ from harness.backends import allocate
 from laws import LAWS
 from scipy import stats
 from torch import distributions as d
-from workloads import COUNT, GENERATORS, Workload
+from workload import COUNT, Workload, uniform_input
+
+from rows.counts import check_law
 
 # For each parameter, its scalar value and the range of its per-element values.
 PARAMETERS = {
@@ -26,10 +28,10 @@ PARAMETERS = {
 }
 
 
-def in_numpy(law, rng, params):
+def in_numpy(law, params, rng):
     if law == "bernoulli":
-        return lambda: rng.random(COUNT, np.float32) < params[0]
-    return partial(getattr(rng, law), *params, size=COUNT)
+        return rng.random(COUNT, np.float32) < params[0]
+    return getattr(rng, law)(*params, size=COUNT)
 
 
 def truncated_by_inversion(out, loc, scale, low, high):
@@ -64,7 +66,7 @@ def in_torch(law, out, params):
     return {("PyTorch", name): call for name, call in methods.items() if call}
 
 
-def workload(law, per_element):
+def workload(device, law, per_element):
     rng, names = np.random.default_rng(1), LAWS[law].names
     params = [
         np.exp(rng.uniform(np.log(low), np.log(high), COUNT)).astype(np.float32)
@@ -75,27 +77,38 @@ def workload(law, per_element):
     out = allocate((COUNT,), "float32")
     peers = in_torch(law, torch.from_numpy(out), params)
     if law != "truncated_normal":
-        for bits in GENERATORS:
-            peers["NumPy", bits.__name__] = in_numpy(law, np.random.Generator(bits(1)), params)
-
-    def check(samples):
-        some = slice(20_000)
-        oracle = LAWS[law].oracle(*(np.float64(p[some] if per_element else p) for p in params))
-        # Spreads each sample over the values that round to it.
-        low, high = (oracle.cdf(np.nextafter(samples[some], end)) for end in (-np.inf, np.inf))
-        assert stats.kstest(rng.uniform(low, high), "uniform").pvalue > 1e-6, law
-
+        peers |= device.with_generators(partial(in_numpy, law, params))
+    check = partial(check_law, law, params)
     if per_element:
-        title = f"{law}, parameters per element, float32"
+        title = f"{law}, parameters per element"
         return Workload(title, f"sample_{law}", {}, tuple(params), out, check, peers)
-    title = f"{law}({', '.join(f'{p:g}' for p in params)}), float32"
+    title = f"{law}({', '.join(f'{p:g}' for p in params)})"
     return Workload(
         title, f"random_{law}", dict(zip(names, params, strict=True)), (), out, check, peers
     )
 
 
-CONTINUOUS = {
-    law + suffix: partial(workload, law, bool(suffix))
+def normal_around(device, title, shape):
+    loc, out = uniform_input(shape), allocate((1024, 1024), "float32")
+
+    def check(samples):
+        assert stats.kstest((samples - loc).ravel(), stats.norm(0, 2).cdf).pvalue > 1e-6, title
+
+    def shifted(rng):
+        rng.standard_normal(out=out, dtype=out.dtype)
+        np.add(np.multiply(out, 2, out=out), loc, out=out)
+
+    peers = device.with_generators(shifted)
+    means = torch.from_numpy(loc).expand(out.shape)
+    peers["PyTorch", "normal"] = partial(torch.normal, means, 2.0, out=torch.from_numpy(out))
+    return Workload(title, "random_normal_tensors", {}, (loc, np.array(2.0)), out, check, peers)
+
+
+ROWS = {
+    law + suffix: partial(workload, law=law, per_element=bool(suffix))
     for law in PARAMETERS
     for suffix in ("", "_each")
+} | {
+    "normal_rows": partial(normal_around, title="normal, a mean a row of 1024", shape=(1024, 1)),
+    "normal_each": partial(normal_around, title="normal, a mean an element", shape=(1024, 1024)),
 }

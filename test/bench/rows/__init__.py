@@ -1,0 +1,1 @@
+"""Each row is a function from a device to a Workload."""
