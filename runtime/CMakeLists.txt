@@ -3,6 +3,7 @@
 # context keeps pointers into it after a CUDA call.
 add_library(opkiln_runtime STATIC
   src/arguments.c
+  src/attributes.c
   src/call.c
   src/cuda_call.c
   src/cuda_driver.c
@@ -15,6 +16,8 @@ add_library(opkiln_runtime STATIC
   src/frame.c
   src/infer.c
   src/overlap.c
+  src/param_text.c
+  src/plain_numbers.c
   src/processor.c
   src/shape_conflicts.c
   src/sizes.c
@@ -37,7 +40,7 @@ target_include_directories(opkiln_runtime PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 
 # With these copies, the build tree has the layout of an installed one.
-foreach(header dtypes.h opkiln.h plan.h unify.h)
+foreach(header attributes.h dtypes.h opkiln.h plan.h unify.h)
   configure_file(include/opkiln/${header}
     ${PROJECT_BINARY_DIR}/include/opkiln/${header} COPYONLY)
 endforeach()

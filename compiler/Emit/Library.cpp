@@ -99,6 +99,7 @@ Expected<std::string> buildLibrary(ArrayRef<Spec> Operators,
   if (!IsShared)
     return linkStatic(Objects, Options.Runtime);
   append_range(Exports, Entries);
+  Exports.emplace_back("opkiln_parse_attributes");
   return linkShared(Objects, Options.Runtime, Options.SharedName, Exports);
 }
 

@@ -99,7 +99,9 @@ std::optional<HostTensor> readStandIn(const TensorDecl &Declared,
   return std::nullopt;
 }
 
-Expected<Arguments> sortArguments(const Spec &Operator, const Example &Named) {
+Expected<Arguments> sortArguments(const Spec &Operator,
+                                  const opkiln_operator &Descriptor,
+                                  const Example &Named) {
   Arguments Sorted;
   std::vector<std::string> Names;
   for (const TensorDecl &Tensor : Operator.Tensors) {
@@ -126,9 +128,9 @@ Expected<Arguments> sortArguments(const Spec &Operator, const Example &Named) {
       continue;
     }
     Index -= Sorted.Tensors.size();
-    if (Error E = parseParam(Operator.Params[Index], Text)
-                      .moveInto(Sorted.Params[Index]))
-      return blame(Name, std::move(E));
+    if (Error E =
+            parseParam(Descriptor, Index, Text).moveInto(Sorted.Params[Index]))
+      return E;
   }
   return Sorted;
 }
@@ -149,7 +151,7 @@ Expected<bool> inferTypes(const Spec &Operator,
 
 Expected<Call> bindCall(const Spec &Operator, const opkiln_operator &Descriptor,
                         const Example &Named) {
-  Expected<Arguments> Given = sortArguments(Operator, Named);
+  Expected<Arguments> Given = sortArguments(Operator, Descriptor, Named);
   if (!Given)
     return Given.takeError();
   if (Error E = checkAllGiven(Operator, *Given))

@@ -38,6 +38,7 @@ std::optional<HostTensor> readStandIn(const TensorDecl &Declared,
 
 /// Parameters that are not named get their defaults, if they have any.
 llvm::Expected<Arguments> sortArguments(const Spec &Operator,
+                                        const opkiln_operator &Descriptor,
                                         const Example &Named);
 
 /// Starts the message of a failure with the argument that it is about.

@@ -33,7 +33,10 @@ Error runInfer() {
   if (Error E = splitAssignments(Words).moveInto(Named))
     return E;
   chooseForm(Operator, Named);
-  if (Error E = sortArguments(Operator, Named).moveInto(Given))
+  Expected<const opkiln_operator *> Descriptor = compileAndLoad(Operator, {});
+  if (!Descriptor)
+    return Descriptor.takeError();
+  if (Error E = sortArguments(Operator, **Descriptor, Named).moveInto(Given))
     return E;
   for (auto [P, Value] : zip_equal(Operator.Params, Given.Params))
     if (Only != OPKILN_INFER_DTYPES && P.isRequired() && P.Binds >= 0 &&
@@ -52,9 +55,6 @@ Error runInfer() {
       return blame(Tensor.Name, std::move(E));
   }
 
-  Expected<const opkiln_operator *> Descriptor = compileAndLoad(Operator, {});
-  if (!Descriptor)
-    return Descriptor.takeError();
   uint32_t Flags =
       NoDefaults ? Only & ~OPKILN_INFER_DEFAULTS : Only | OPKILN_INFER_DEFAULTS;
   Expected<bool> IsComplete =

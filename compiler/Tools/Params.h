@@ -6,8 +6,9 @@
 
 namespace opkiln {
 
-/// Takes JSON, and also Python's spellings: (2, 3), True and None.
-llvm::Expected<ParamValue> parseParam(const Param &P, llvm::StringRef Text);
+/// Reads parameter `Index` as the runtime reads an attribute.
+llvm::Expected<ParamValue> parseParam(const opkiln_operator &Descriptor,
+                                      size_t Index, const std::string &Text);
 
 /// What a call passes when it is given nothing.
 ParamValue getDefault(const Param &P);

@@ -262,11 +262,9 @@ report_param(const opkiln_unifier *unifier, const opkiln_param *param,
   opkiln_append(context, "%" PRId64 ", but it must be ", value->integer);
   if (param->kind == OPKILN_PARAM_BOOL)
     opkiln_append(context, "0 or 1");
-  for (int32_t i = 0; i < param->num_choices; ++i) {
-    const char *separator = i + 1 < param->num_choices ? ", " : " or ";
-    opkiln_append(context, "%s%d (%s)", i ? separator : "", i,
-                  param->choices[i]);
-  }
+  for (int32_t i = 0; i < param->num_choices; ++i)
+    opkiln_append(context, "%s%d (%s)", opkiln_separator(i, param->num_choices),
+                  i, param->choices[i]);
   return OPKILN_ERROR_VALUE;
 }
 

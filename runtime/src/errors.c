@@ -1,9 +1,9 @@
 #include "errors.h"
 
-#include "processor.h"
+#include "opkiln/dtypes.h"
+#include "plain_numbers.h"
 
 #include <inttypes.h>
-#include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,15 +66,9 @@ void opkiln_append_real(opkiln_context *context, double value,
     opkiln_append(context, value < 0 ? "-inf" : "inf");
     return;
   }
-  /* Neither the host's decimal comma nor its flush-to-zero may show. */
-  locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-  locale_t host_locale = uselocale(plain);
-  opkiln_float_mode host_mode = opkiln_enter_ieee_mode();
+  opkiln_number_settings host = opkiln_enter_plain_numbers();
   append_finite(context, value, is_float32);
-  opkiln_leave_ieee_mode(host_mode);
-  uselocale(host_locale);
-  if (plain)
-    freelocale(plain);
+  opkiln_leave_plain_numbers(host);
 }
 
 void opkiln_append_sizes(opkiln_context *context, const int64_t *sizes,
@@ -83,4 +77,13 @@ void opkiln_append_sizes(opkiln_context *context, const int64_t *sizes,
   for (int32_t axis = 0; axis < rank; ++axis)
     opkiln_append(context, "%s%" PRId64, axis ? ", " : "", sizes[axis]);
   opkiln_append(context, ")");
+}
+
+void opkiln_append_dtypes(opkiln_context *context, opkiln_dtype_set dtypes) {
+  for (const char *separator = ""; dtypes;) {
+    opkiln_append(context, "%s%s", separator,
+                  opkiln_dtype_name(__builtin_ctz(dtypes)));
+    dtypes &= dtypes - 1;
+    separator = dtypes & (dtypes - 1) ? ", " : " or ";
+  }
 }

@@ -29,5 +29,14 @@ void opkiln_append_real(opkiln_context *context, double value, bool is_float32);
 /* "(2, 3)" */
 void opkiln_append_sizes(opkiln_context *context, const int64_t *sizes,
                          int32_t rank);
+/* "int32, int64 or float32" */
+void opkiln_append_dtypes(opkiln_context *context, opkiln_dtype_set dtypes);
+
+/* What stands before item `index` in "a, b or c". */
+static inline const char *opkiln_separator(int32_t index, int32_t count) {
+  if (index == 0)
+    return "";
+  return index + 1 < count ? ", " : " or ";
+}
 
 #endif /* OPKILN_RUNTIME_ERRORS_H */

@@ -20,13 +20,8 @@ __attribute__((cold)) static void report_conflict(opkiln_unifier *unifier,
                   opkiln_dtype_name(unifier->variables[variable].dtype));
     return;
   }
-  const char *separator = "it must be ";
-  while (allowed) {
-    opkiln_append(context, "%s%s", separator,
-                  opkiln_dtype_name(__builtin_ctz(allowed)));
-    allowed &= allowed - 1;
-    separator = allowed & (allowed - 1) ? ", " : " or ";
-  }
+  opkiln_append(context, "it must be ");
+  opkiln_append_dtypes(context, allowed);
 }
 
 static inline void bind(opkiln_unifier *unifier, int32_t variable,

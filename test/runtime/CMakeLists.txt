@@ -8,8 +8,8 @@ target_compile_options(RuntimeTestSupport PUBLIC
   -O0 -Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare)
 
 add_executable(runtime-tests
-  ArgumentsTest.cpp DispatchTest.cpp FmaTest.cpp FrameTest.cpp InferenceTest.cpp
-  MessagesTest.cpp OverlapTest.cpp ThreadsTest.cpp)
+  ArgumentsTest.cpp AttributesTest.cpp DispatchTest.cpp FmaTest.cpp FrameTest.cpp
+  InferenceTest.cpp MessagesTest.cpp OverlapTest.cpp ThreadsTest.cpp)
 target_link_libraries(runtime-tests PRIVATE RuntimeTestSupport)
 add_test(NAME runtime COMMAND runtime-tests)
 

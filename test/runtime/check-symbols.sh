@@ -1,6 +1,6 @@
 #!/bin/bash
 # Usage: check-symbols.sh CC ARCHIVE. The runtime must link against libc alone,
-# export nothing, and define no global name that a host could also define.
+# export its one public function, and define no name that a host could define.
 set -euo pipefail
 library=$(mktemp)
 trap 'rm -f "$library"' EXIT
@@ -8,7 +8,7 @@ trap 'rm -f "$library"' EXIT
   -Wl,--whole-archive "$2" -Wl,--no-whole-archive -lc
 exported=$(nm --dynamic --defined-only --just-symbols "$library")
 foreign=$(nm --extern-only --defined-only --just-symbols "$2" | sed '/^opkiln_/d')
-if [[ -n $exported$foreign ]]; then
+if [[ $exported != opkiln_parse_attributes || -n $foreign ]]; then
   echo "exported: $exported; without the prefix: $foreign" >&2
   exit 1
 fi
