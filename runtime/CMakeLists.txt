@@ -40,7 +40,7 @@ target_include_directories(opkiln_runtime PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 
 # With these copies, the build tree has the layout of an installed one.
-foreach(header attributes.h dtypes.h opkiln.h plan.h unify.h)
+foreach(header attributes.h dtypes.h opkiln.h opkiln.hpp plan.h unify.h)
   configure_file(include/opkiln/${header}
     ${PROJECT_BINARY_DIR}/include/opkiln/${header} COPYONLY)
 endforeach()

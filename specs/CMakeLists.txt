@@ -10,7 +10,8 @@ list(FILTER library_specs EXCLUDE REGEX "/schema\\.json$")
 opkiln_add_library(opkiln_ops SHARED SPECS ${library_specs}
   OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 install(PROGRAMS $<TARGET_PROPERTY:opkiln_ops,OPKILN_LIBRARY> DESTINATION lib)
-install(FILES $<TARGET_PROPERTY:opkiln_ops,OPKILN_HEADER> DESTINATION include)
+install(FILES $<TARGET_PROPERTY:opkiln_ops,OPKILN_HEADER>
+  $<TARGET_PROPERTY:opkiln_ops,OPKILN_HEADER>pp DESTINATION include)
 
 file(GLOB test_specs CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/test/e2e/specs/*.json ${PROJECT_SOURCE_DIR}/examples/*.json)

@@ -15,6 +15,7 @@ add_custom_command(OUTPUT SourceDigests.inc
 
 opkiln_component(OpkilnEmit
   SOURCES
+    CppHeader.cpp
     Constants.cpp Descriptor.cpp Files.cpp Header.cpp Inference.cpp Library.cpp
     Link.cpp LowerInference.cpp Names.cpp Reference.cpp Signature.cpp
     CodeCache.cpp Program.cpp ${CMAKE_CURRENT_BINARY_DIR}/SourceDigests.inc

@@ -7,10 +7,6 @@
 using namespace llvm;
 
 namespace opkiln {
-namespace {
-
-/// The prefix keeps a spec's names clear of keywords, macros and our locals.
-std::string getArgumentName(const std::string &Name) { return "arg_" + Name; }
 
 void writeComment(raw_ostream &Out, StringRef Text) {
   StringRef Opening = "/*";
@@ -53,6 +49,14 @@ std::string describe(const Spec &Operator) {
   return Text;
 }
 
+std::string describeInference(const Spec &Operator) {
+  auto GetName = [](const TensorDecl &Tensor) { return Tensor.Name; };
+  return "Refines the types, which are in the order: " +
+         join(map_range(Operator.Tensors, GetName), ", ") + ".";
+}
+
+namespace {
+
 /// Writes the declarations of one operator.
 class OperatorWriter {
 public:
@@ -67,18 +71,14 @@ public:
         writeEnum(P);
     writeCall();
 
-    std::string Order = join(
-        map_range(Operator.Tensors, [](auto &Tensor) { return Tensor.Name; }),
-        ", ");
     Out << "\n";
-    writeComment(Out,
-                 "Refines the types, which are in the order: " + Order + ".");
+    writeComment(Out, describeInference(Operator));
     openFunction(Naming.getInfer(Operator), {"opkiln_type *types"},
                  {"uint32_t flags"});
     closeFunction("infer", "types", "flags");
 
     Out << "\n";
-    writeComment(Out, "Needs complete types, in the same order.");
+    writeComment(Out, WorkspaceSizeComment);
     openFunction(Naming.getWorkspaceSize(Operator),
                  {"const opkiln_type *types"},
                  {"DLDeviceType device", "size_t *bytes"});
@@ -97,7 +97,7 @@ private:
   void writeCall() {
     std::vector<std::string> Declarations, Tensors;
     for (const TensorDecl &Tensor : Operator.Tensors) {
-      Tensors.push_back(getArgumentName(Tensor.Name));
+      Tensors.push_back(Names::getArgument(Tensor.Name));
       Declarations.push_back("const DLTensor *" + Tensors.back());
     }
     std::vector<std::string> State;
@@ -138,7 +138,8 @@ private:
     std::vector<std::string> Arguments = {"opkiln_context *context"};
     append_range(Arguments, Before);
     for (const Param &P : Operator.Params)
-      Arguments.push_back(getPassing(P).first + " " + getArgumentName(P.Name));
+      Arguments.push_back(getPassing(P).first + " " +
+                          Names::getArgument(P.Name));
     append_range(Arguments, After);
     Out << "static inline opkiln_status " << Name << "(\n    "
         << join(Arguments, ",\n    ") << ") {\n";
@@ -146,7 +147,7 @@ private:
       Out << "  opkiln_value params[" << Operator.Params.size() << "];\n";
     for (auto [Index, P] : enumerate(Operator.Params))
       Out << formatv("  params[{0}].{1} = {2};\n", Index, getPassing(P).second,
-                     getArgumentName(P.Name));
+                     Names::getArgument(P.Name));
   }
 
   void closeFunction(StringRef Member, StringRef Before, StringRef After) {

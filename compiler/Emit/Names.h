@@ -1,4 +1,4 @@
-// The C names that a generated library defines.
+// The C and C++ names that a generated library defines.
 #ifndef OPKILN_COMPILER_EMIT_NAMES_H
 #define OPKILN_COMPILER_EMIT_NAMES_H
 
@@ -11,6 +11,9 @@ constexpr llvm::StringLiteral SharedEntryName = "opkiln_get_library";
 
 /// Replaces each character that a C identifier cannot hold by an underscore.
 std::string toIdentifier(llvm::StringRef Text);
+
+/// Likewise, and adds an underscore to what may be a keyword or a macro.
+std::string toCppName(llvm::StringRef Text);
 
 class Names {
 public:
@@ -35,6 +38,18 @@ public:
   }
   std::string getChoice(const Spec &Op, const Param &P,
                         llvm::StringRef Choice) const;
+  /// The prefix keeps a spec's names clear of keywords, macros and our locals.
+  static std::string getArgument(const std::string &Name) {
+    return "arg_" + Name;
+  }
+
+  /// These lie in the namespace of the prefix.
+  static std::string getCppEnum(const Spec &Op, const Param &P) {
+    return toCppName(Op.getPublicName() + "_" + P.Name);
+  }
+  static std::string getCppParams(const Spec &Op) {
+    return Op.Name + "_params";
+  }
 
   /// Refuses a prefix that C cannot use, and names that would be defined twice.
   llvm::Error check(llvm::ArrayRef<Spec> Operators) const;

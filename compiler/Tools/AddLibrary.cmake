@@ -58,7 +58,7 @@ function(opkiln_add_library name)
   endforeach()
 
   add_custom_command(
-    OUTPUT "${library}" "${header}"
+    OUTPUT "${library}" "${header}" "${header}pp"
     COMMAND "${CMAKE_COMMAND}" -E env "OPKILN_KERNEL_CACHE=${OPKILN_KERNEL_CACHE}"
       $<TARGET_FILE:opkiln::opkiln> compile ${arguments} --prefix "${arg_PREFIX}"
       -o "${library}" --header "${header}" --depfile "${depfile}"

@@ -1,3 +1,4 @@
+#include "compiler/Emit/CppHeader.h"
 #include "compiler/Emit/Files.h"
 #include "compiler/Emit/Header.h"
 #include "compiler/Emit/Inference.h"
@@ -30,12 +31,13 @@ enum class Product : uint8_t {
   PTX,
   Docs,
   Header,
+  CppHeader,
   Explanation
 };
 
 Error runCompile();
 
-Command Compile("compile", "Compile specs to a library and its C header",
+Command Compile("compile", "Compile specs to a library and its headers",
                 runCompile);
 SpecLoader Loader(Compile);
 cl::list<std::string> SpecNames(cl::Positional, cl::desc("SPEC..."),
@@ -67,7 +69,8 @@ cl::opt<Product> Emit(
         clEnumValN(Product::Assembly, "asm", "Their assembly"),
         clEnumValN(Product::PTX, "ptx", "Their PTX"),
         clEnumValN(Product::Docs, "docs", "The reference, as Markdown"),
-        clEnumValN(Product::Header, "header", "The C header")));
+        clEnumValN(Product::Header, "header", "The C header"),
+        clEnumValN(Product::CppHeader, "cpp-header", "The C++ header")));
 
 cl::opt<bool> Explain(
     "explain", cl::sub(Compile),
@@ -124,6 +127,8 @@ Expected<std::string> emitText(ArrayRef<Spec> Specs) {
     return writeReference(Specs);
   if (Emit == Product::Header)
     return writeHeader(Specs, getNaming());
+  if (Emit == Product::CppHeader)
+    return writeCppHeader(Specs, getNaming());
   std::string Text;
   for (const Spec &Operator : Specs) {
     Expected<std::string> Part = listCode(Operator);
@@ -134,17 +139,34 @@ Expected<std::string> emitText(ArrayRef<Spec> Specs) {
   return Text;
 }
 
-Expected<std::string> chooseHeaderPath(const Names &Naming) {
-  if (!HeaderPath.empty())
-    return HeaderPath;
-  SmallString<128> Path = sys::path::parent_path(Output);
-  sys::path::append(Path, Naming.getPrefix() + ".h");
+/// For a path that the user did not name.
+Expected<std::string> claimHeaderPath(StringRef Path) {
   std::optional<std::string> Earlier = expectedToOptional(readFile(Path));
   if (Earlier && !StringRef(*Earlier).starts_with(HeaderBanner))
     return createStringError("the header would replace '" + Path +
                              "', which opkiln did not write; name the header "
                              "with --header");
-  return Path.str().str();
+  return Path.str();
+}
+
+Expected<std::string> chooseHeaderPath(const Names &Naming) {
+  if (!HeaderPath.empty())
+    return HeaderPath;
+  SmallString<128> Path = sys::path::parent_path(Output);
+  sys::path::append(Path, Naming.getPrefix() + ".h");
+  return claimHeaderPath(Path);
+}
+
+/// It lies beside the C header, and is written alike.
+Expected<OutputFile> emitCppHeader(ArrayRef<Spec> Specs, const Names &Naming,
+                                   OutputFile Header) {
+  SmallString<128> Path(Header.Path);
+  sys::path::replace_extension(Path, "hpp");
+  if (Error E = claimHeaderPath(Path).moveInto(Header.Path))
+    return E;
+  if (Error E = writeCppHeader(Specs, Naming).moveInto(Header.Contents))
+    return E;
+  return Header;
 }
 
 Expected<std::vector<OutputFile>> emitLibrary(ArrayRef<Spec> Specs) {
@@ -169,9 +191,12 @@ Expected<std::vector<OutputFile>> emitLibrary(ArrayRef<Spec> Specs) {
     return E;
   if (Error E = chooseHeaderPath(Options.Naming).moveInto(Header.Path))
     return E;
+  Expected<OutputFile> CppHeader = emitCppHeader(Specs, Options.Naming, Header);
+  if (!CppHeader)
+    return CppHeader.takeError();
   if (Error E = buildLibrary(Specs, Options).moveInto(Library.Contents))
     return E;
-  return std::vector{Library, Header};
+  return std::vector{Library, Header, *CppHeader};
 }
 
 std::string escapeForMake(StringRef Path) {
@@ -193,7 +218,8 @@ Error runCompile() {
   if (!Specs)
     return Specs.takeError();
 
-  if (Emit == Product::Library || Emit == Product::Header)
+  if (is_contained({Product::Library, Product::Header, Product::CppHeader},
+                   Emit.getValue()))
     *Specs = unfoldTensorForms(std::move(*Specs));
 
   std::vector<OutputFile> Files = {{Output.empty() ? "-" : Output.getValue()}};
