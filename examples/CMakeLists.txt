@@ -7,3 +7,6 @@ opkiln_add_library(my_ops SPECS jitter.json take)
 
 add_executable(noisy_lookup noisy_lookup.c)
 target_link_libraries(noisy_lookup PRIVATE my_ops)
+
+enable_testing()
+opkiln_add_tests(kernels tests)

@@ -1,6 +1,9 @@
 # Linked into every generated library, and needs libc alone. A shared library
 # that holds it must be linked with `-z nodelete`: its threads never end, and a
 # context keeps pointers into it after a CUDA call.
+#
+# This file is installed, and is also part of a user's project that cross-compiles.
+enable_language(C)
 add_library(opkiln_runtime STATIC
   src/arguments.c
   src/attributes.c
@@ -16,6 +19,7 @@ add_library(opkiln_runtime STATIC
   src/frame.c
   src/infer.c
   src/overlap.c
+  src/packed_image.c
   src/param_text.c
   src/plain_numbers.c
   src/processor.c
@@ -32,18 +36,10 @@ set_target_properties(opkiln_runtime PROPERTIES
   C_STANDARD 11
   C_VISIBILITY_PRESET hidden
   POSITION_INDEPENDENT_CODE ON
-  ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  INTERPROCEDURAL_OPTIMIZATION OFF
+  UNITY_BUILD OFF)
 target_compile_definitions(opkiln_runtime PRIVATE _GNU_SOURCE)
 target_compile_options(opkiln_runtime PRIVATE
   -O2 -Wall -Wextra -ffp-contract=off)
-target_include_directories(opkiln_runtime PUBLIC
-  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-
-# With these copies, the build tree has the layout of an installed one.
-foreach(header attributes.h dtypes.h opkiln.h opkiln.hpp plan.h unify.h)
-  configure_file(include/opkiln/${header}
-    ${PROJECT_BINARY_DIR}/include/opkiln/${header} COPYONLY)
-endforeach()
-
-install(TARGETS opkiln_runtime ARCHIVE DESTINATION lib)
-install(DIRECTORY include/opkiln DESTINATION include)
+target_include_directories(opkiln_runtime PUBLIC include)
+add_library(opkiln::runtime ALIAS opkiln_runtime)

@@ -1,10 +1,3 @@
-# The command finds the library at ../share/opkiln/specs in either tree.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/opkiln)
-file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}
-  ${PROJECT_BINARY_DIR}/share/opkiln/specs SYMBOLIC)
-install(DIRECTORY ./ DESTINATION share/opkiln/specs
-  PATTERN CMakeLists.txt EXCLUDE)
-
 file(GLOB library_specs CONFIGURE_DEPENDS *.json)
 list(FILTER library_specs EXCLUDE REGEX "/schema\\.json$")
 opkiln_add_library(opkiln_ops SHARED SPECS ${library_specs}

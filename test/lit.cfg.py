@@ -20,9 +20,14 @@ config.environment["PATH"] = os.pathsep.join(
 )
 config.environment["OPKILN_KERNEL_CACHE"] = str(build / "opkiln-cache")
 config.substitutions.append(("%specs", str(source.parent / "specs")))
+config.substitutions.append(("%examples", str(source.parent / "examples")))
+config.substitutions.append(("%strict", "-Wall -Wextra -Wpedantic -Werror"))
+config.substitutions.append(("%qemu", "qemu-aarch64 -L /usr/aarch64-linux-gnu"))
 config.substitutions.append(("%build", str(build)))
 
 if shutil.which("ptxas"):
     config.available_features.add("ptxas")
+if shutil.which("qemu-aarch64") and shutil.which("aarch64-linux-gnu-g++"):
+    config.available_features.add("aarch64")
 if (build / "lib/libopkiln_lint.so").exists():
     config.available_features.add("lint-plugin")

@@ -5,7 +5,8 @@ add_public_tablegen_target(OpkilnEmitIncGen)
 # Cached code is keyed by these, so two builds of the same sources share it.
 file(GLOB_RECURSE shaping_sources CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/dialect/* ${PROJECT_SOURCE_DIR}/runtime/include/*
-  ../CPU/* ../GPU/* ../Target/* CodeCache.cpp)
+  ../CPU/* ../GPU/* ../Target/* CodeCache.cpp Images.cpp
+  ${PROJECT_SOURCE_DIR}/runtime/src/packed_image.h)
 list(FILTER shaping_sources INCLUDE REGEX "/[A-Za-z][^/]*\\.(cpp|h|td)$")
 add_custom_command(OUTPUT SourceDigests.inc
   COMMAND ${CMAKE_COMMAND} "-DSOURCES=${shaping_sources}" -DOUTPUT=SourceDigests.inc
@@ -18,6 +19,7 @@ opkiln_component(OpkilnEmit
     CppHeader.cpp
     Constants.cpp Descriptor.cpp Files.cpp Header.cpp Inference.cpp Library.cpp
     Link.cpp LowerInference.cpp Names.cpp Reference.cpp Signature.cpp
-    CodeCache.cpp Program.cpp ${CMAKE_CURRENT_BINARY_DIR}/SourceDigests.inc
-  LINKS OpkilnIR OpkilnTarget)
+    CodeCache.cpp Depfile.cpp Images.cpp Program.cpp Trim.cpp
+    ${CMAKE_CURRENT_BINARY_DIR}/SourceDigests.inc
+  LINKS OpkilnIR OpkilnTarget ${OPKILN_LZ4})
 add_dependencies(OpkilnEmit OpkilnEmitIncGen)

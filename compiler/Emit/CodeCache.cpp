@@ -1,13 +1,13 @@
 #include "compiler/Emit/CodeCache.h"
 
 #include "compiler/Emit/Files.h"
+#include "compiler/Emit/Images.h"
 #include "llvm-c/Core.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BLAKE3.h"
 #include "llvm/Support/CachePruning.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Process.h"
-#include "llvm/Support/Program.h"
 
 using namespace llvm;
 
@@ -24,8 +24,10 @@ constexpr StringLiteral SourceDigests =
 /// Passes each number and string of some code to `Archive`, in a fixed order.
 /// The bindings stop the build when a struct gains a field that is not listed.
 template <typename ArchiveT> void visit(ArchiveT &Archive, TargetCode &Code) {
-  auto &[Object, Plans, Image, Cubin] = Code;
-  Archive(Object, Image, Cubin);
+  auto &[Objects, Plans, Image, Cubin, PTX] = Code;
+  Archive(Image, Cubin, PTX);
+  for (std::string &Object : Archive.sized(Objects))
+    Archive(Object);
   for (auto &[Prepare, PoolSlot, NumSlots, KernelsCanFail, Steps] :
        Archive.sized(Plans)) {
     Archive(Prepare, PoolSlot, NumSlots, KernelsCanFail);
@@ -79,14 +81,13 @@ std::string getDirectory() {
   return sys::Process::GetEnv("OPKILN_KERNEL_CACHE").value_or("");
 }
 
-/// A cubin also depends on which ptxas made it, if any did.
-std::string describePtxas() {
-  ErrorOr<std::string> Path = sys::findProgramByName("ptxas");
-  sys::fs::file_status Status;
-  if (!Path || sys::fs::status(*Path, Status))
-    return "";
-  return utostr(Status.getSize()) + " " +
-         itostr(sys::toTimeT(Status.getLastModificationTime()));
+Expected<TargetCode> compileAnew(mlir::ModuleOp Variants, const Target &Machine,
+                                 StringRef Name) {
+  Expected<TargetCode> Code = compile(Variants, Machine, Name);
+  if (Code)
+    if (Error E = embedImages(*Code, Machine))
+      return E;
+  return Code;
 }
 
 /// A missing or damaged file is no error, since it is then written anew.
@@ -130,7 +131,7 @@ Expected<TargetCode> compileOnce(mlir::ModuleOp Variants, const Target &Machine,
                                  StringRef Name) {
   std::string Directory = getDirectory();
   if (Directory.empty())
-    return compile(Variants, Machine, Name);
+    return compileAnew(Variants, Machine, Name);
   // LLVM prunes only files with this prefix.
   std::string Path =
       Directory + "/llvmcache-" +
@@ -138,7 +139,7 @@ Expected<TargetCode> compileOnce(mlir::ModuleOp Variants, const Target &Machine,
   if (std::optional<TargetCode> Kept = load(Path))
     return std::move(*Kept);
 
-  Expected<TargetCode> Code = compile(Variants, Machine, Name);
+  Expected<TargetCode> Code = compileAnew(Variants, Machine, Name);
   if (!Code)
     return Code;
   Error Failure = errorCodeToError(sys::fs::create_directories(Directory));

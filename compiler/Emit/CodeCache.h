@@ -14,8 +14,8 @@ std::string digest(llvm::StringRef Bytes);
 /// LLVM.
 std::string getCompilerDigest();
 
-/// As `compile`. `Name` must change whenever the variants, the target or the
-/// compiler do.
+/// As `compile`, then `embedImages`. `Name` must change whenever the variants,
+/// the target or the compiler do.
 llvm::Expected<TargetCode> compileOnce(mlir::ModuleOp Variants,
                                        const Target &Machine,
                                        llvm::StringRef Name);

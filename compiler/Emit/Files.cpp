@@ -8,6 +8,10 @@
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/raw_ostream.h"
 
+#include <array>
+#include <atomic>
+#include <csignal>
+
 using namespace llvm;
 
 namespace opkiln {
@@ -63,6 +67,35 @@ std::error_code writeDraft(const OutputFile &File, std::string &Draft) {
   return writeInPlace(Draft, File.Contents);
 }
 
+bool isUpToDate(const OutputFile &File) {
+  return File.OnlyIfChanged &&
+         expectedToOptional(readFile(File.Path)) == File.Contents;
+}
+
+/// Holds back interrupts while it lives. A signal mask would leave them to the
+/// other threads.
+class Uninterrupted {
+public:
+  Uninterrupted() {
+    struct sigaction Postpone = {};
+    Postpone.sa_handler = [](int Signal) { Pending = Signal; };
+    for (auto [Signal, Action] : zip_equal(Interrupts, Earlier))
+      sigaction(Signal, &Postpone, &Action);
+  }
+  Uninterrupted(const Uninterrupted &) = delete;
+  ~Uninterrupted() {
+    for (auto [Signal, Action] : zip_equal(Interrupts, Earlier))
+      sigaction(Signal, &Action, nullptr);
+    if (int Signal = Pending.exchange(0))
+      std::ignore = std::raise(Signal);
+  }
+
+private:
+  static constexpr std::array Interrupts = {SIGHUP, SIGINT, SIGTERM};
+  static inline std::atomic<int> Pending = 0;
+  std::array<struct sigaction, Interrupts.size()> Earlier;
+};
+
 } // namespace
 
 std::string toAbsolute(StringRef Path) {
@@ -89,12 +122,16 @@ Error writeFiles(ArrayRef<OutputFile> Files) {
 
   std::vector<std::string> Drafts(Files.size());
   scope_exit RemoveDrafts([&] { for_each(Drafts, removeScratch); });
-  for (auto [File, Draft] : zip_equal(Files, Drafts))
-    if (Error E = describeWrite(File.Path,
-                                isStream(File.Path)
-                                    ? writeInPlace(File.Path, File.Contents)
-                                    : writeDraft(File, Draft)))
-      return E;
+  for (auto [File, Draft] : zip_equal(Files, Drafts)) {
+    std::error_code Code;
+    if (isStream(File.Path))
+      Code = writeInPlace(File.Path, File.Contents);
+    else if (!isUpToDate(File))
+      Code = writeDraft(File, Draft);
+    if (Code)
+      return describeWrite(File.Path, Code);
+  }
+  Uninterrupted Together;
   for (auto [File, Draft] : zip_equal(Files, Drafts))
     if (!Draft.empty())
       if (Error E = describeWrite(File.Path, sys::fs::rename(Draft, File.Path)))
@@ -110,7 +147,7 @@ Error ScratchFile::create(StringRef Contents, StringRef Extension) {
           sys::fs::createTemporaryFile("opkiln", Extension, Created))
     return createStringError("cannot create a temporary file (see TMPDIR): " +
                              Code.message());
-  Path = Created.str();
+  Path = toAbsolute(Created);
   sys::RemoveFileOnSignal(Path);
   return describeWrite(Path, writeInPlace(Path, Contents));
 }

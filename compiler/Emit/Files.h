@@ -18,12 +18,16 @@ struct OutputFile {
   std::string Path;
   std::string Contents;
   bool IsExecutable = false;
+  /// An equal file keeps its time, so that what depends on it is not rebuilt.
+  bool OnlyIfChanged = false;
 };
 
-/// Replaces no file until all are written, and each of them atomically.
+/// Replaces no file until all are written, and then all, in order, before an
+/// interrupt takes effect.
 llvm::Error writeFiles(llvm::ArrayRef<OutputFile> Files);
 
-/// A temporary file that is removed with this object, or by a fatal signal.
+/// A temporary file that is removed with this object, or by a fatal signal. Its
+/// path is absolute, so no program takes it for an option.
 class ScratchFile {
 public:
   ScratchFile() = default;

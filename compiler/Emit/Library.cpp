@@ -5,6 +5,7 @@
 #include "compiler/Emit/Inference.h"
 #include "compiler/Emit/Link.h"
 #include "compiler/Emit/Program.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Parallel.h"
 
 using namespace llvm;
@@ -48,9 +49,9 @@ Expected<CodeByName> compilePrograms(ArrayRef<Spec> Operators,
 }
 
 Error addHostObject(std::vector<Object> &Objects, const std::string &Name,
-                    Module &Host) {
+                    Module &Code, Platform Host) {
   Objects.push_back({Name + ".o", ""});
-  return compileHostModule(Host).moveInto(Objects.back().Contents);
+  return compileHostModule(Code, Host).moveInto(Objects.back().Contents);
 }
 
 } // namespace
@@ -60,6 +61,11 @@ Expected<std::string> buildLibrary(ArrayRef<Spec> Operators,
   const Names &Naming = Options.Naming;
   if (Error E = Naming.check(Operators))
     return E;
+  for (const Target &Machine : Options.Targets)
+    if (Machine.Host != Options.Host)
+      return createStringError("the target " + Machine.Name +
+                               " does not run on " +
+                               getPlatformName(Options.Host));
   std::vector<Program> Programs(Operators.begin(), Operators.end());
   Expected<CodeByName> AllCode =
       compilePrograms(Operators, Programs, Options.Targets);
@@ -72,7 +78,8 @@ Expected<std::string> buildLibrary(ArrayRef<Spec> Operators,
   std::vector<Object> Objects;
   std::vector<std::string> Exports;
   for (auto &[Name, Code] : *AllCode)
-    Objects.push_back({Name + ".o", std::exchange(Code.Object, {})});
+    for (auto [Part, Bytes] : enumerate(std::exchange(Code.Objects, {})))
+      Objects.push_back({Name + "_" + utostr(Part) + ".o", std::move(Bytes)});
   for (auto [Operator, Source] : zip_equal(Operators, Programs)) {
     auto Host = translateInference(Operator, Context);
     if (!Host)
@@ -83,7 +90,7 @@ Expected<std::string> buildLibrary(ArrayRef<Spec> Operators,
           Source.adapt(AllCode->at(Source.getName(Machine)), **Host));
     addDescriptor(**Host, Operator, Naming, Options.Targets, Code);
     Exports.push_back(Naming.getDescriptor(Operator));
-    if (Error E = addHostObject(Objects, Exports.back(), **Host))
+    if (Error E = addHostObject(Objects, Exports.back(), **Host, Options.Host))
       return E;
   }
 
@@ -93,14 +100,15 @@ Expected<std::string> buildLibrary(ArrayRef<Spec> Operators,
     Entries.emplace_back(SharedEntryName);
   Module Host(Naming.getLibrary(), Context);
   addLibrary(Host, Operators, Naming, Entries);
-  if (Error E = addHostObject(Objects, Naming.getLibrary(), Host))
+  if (Error E = addHostObject(Objects, Naming.getLibrary(), Host, Options.Host))
     return E;
 
-  if (!IsShared)
-    return linkStatic(Objects, Options.Runtime);
+  Expected<std::string> Archive = linkStatic(Objects, Options.Runtime);
+  if (!Archive || !IsShared)
+    return Archive;
   append_range(Exports, Entries);
   Exports.emplace_back("opkiln_parse_attributes");
-  return linkShared(Objects, Options.Runtime, Options.SharedName, Exports);
+  return linkShared(*Archive, Options.Linker, Options.SharedName, Exports);
 }
 
 } // namespace opkiln

@@ -15,6 +15,10 @@ struct LibraryOptions {
   std::string Runtime;
   /// A shared library's file name; empty for a static library.
   std::string SharedName;
+  /// That of every target, and of the runtime.
+  Platform Host = Platform::X86_64;
+  /// For a shared library: the platform's C compiler, and its options.
+  std::vector<std::string> Linker = {"cc"};
 };
 
 /// Gives the library's bytes, which depend on the arguments alone.

@@ -4,11 +4,22 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Object/Archive.h"
 #include "llvm/Object/ArchiveWriter.h"
+#include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/Program.h"
 
 using namespace llvm;
 
 namespace opkiln {
+namespace {
+
+StringRef getProcessor(const NewArchiveMember &Member) {
+  auto File = expectedToOptional(
+      object::ObjectFile::createObjectFile(Member.Buf->getMemBufferRef()));
+  return Triple::getArchTypeName(File ? (*File)->getArch()
+                                      : Triple::UnknownArch);
+}
+
+} // namespace
 
 Expected<std::string> linkStatic(ArrayRef<Object> Objects, StringRef Runtime) {
   std::vector<NewArchiveMember> Members;
@@ -28,6 +39,11 @@ Expected<std::string> linkStatic(ArrayRef<Object> Objects, StringRef Runtime) {
       return createFileError(Runtime, std::move(E));
   if (Damage)
     return createFileError(Runtime, std::move(Damage));
+  StringRef Needed = getProcessor(Members.front());
+  if (StringRef Found = getProcessor(Members.back()); Found != Needed)
+    return createStringError("the runtime '" + Runtime + "' is built for " +
+                             Found + ", but the library is for " + Needed +
+                             "; name another with --runtime");
 
   auto Library = writeArchiveToBuffer(Members, SymtabWritingMode::NormalSymtab,
                                       object::Archive::K_GNU,
@@ -37,20 +53,19 @@ Expected<std::string> linkStatic(ArrayRef<Object> Objects, StringRef Runtime) {
   return (*Library)->getBuffer().str();
 }
 
-Expected<std::string> linkShared(ArrayRef<Object> Objects, StringRef Runtime,
+Expected<std::string> linkShared(StringRef Archive,
+                                 ArrayRef<std::string> Linker,
                                  StringRef SharedName,
                                  ArrayRef<std::string> Exports) {
-  ErrorOr<std::string> Linker = sys::findProgramByName("cc");
-  if (!Linker)
-    return createStringError("a shared library is linked by 'cc', which is "
-                             "not on the PATH; install gcc");
-  Expected<std::string> Archive = linkStatic(Objects, Runtime);
-  if (!Archive)
-    return Archive.takeError();
+  ErrorOr<std::string> Program = sys::findProgramByName(Linker.front());
+  if (!Program)
+    return createStringError("a shared library is linked by '" +
+                             Linker.front() +
+                             "', which is not on the PATH; install gcc");
 
   ScratchFile Input, Script, Output;
   std::string Versions = "{ global: " + join(Exports, "; ") + "; local: *; };";
-  if (Error E = Input.create(*Archive, "a"))
+  if (Error E = Input.create(Archive, "a"))
     return E;
   if (Error E = Script.create(Versions, "map"))
     return E;
@@ -59,17 +74,18 @@ Expected<std::string> linkShared(ArrayRef<Object> Objects, StringRef Runtime,
 
   // The library's threads and fork handlers outlive a dlclose, hence nodelete.
   // Unlike -Wl, -Xlinker does not split a name at its commas.
-  std::vector<std::string> Arguments = {
-      *Linker,    "-shared",
-      "-o",       Output.getPath(),
-      "-Xlinker", "--version-script=" + Script.getPath(),
-      "-Xlinker", "-soname=" + SharedName.str(),
-      "-pthread", "-Wl,-z,defs,-z,nodelete,-z,noexecstack,--gc-sections"};
+  std::vector<std::string> Arguments = Linker;
+  Arguments.front() = *Program;
+  Arguments.insert(Arguments.end(),
+                   {"-shared", "-o", Output.getPath(), "-Xlinker",
+                    "--version-script=" + Script.getPath(), "-Xlinker",
+                    "-soname=" + SharedName.str(), "-pthread",
+                    "-Wl,-z,defs,-z,nodelete,-z,noexecstack,--gc-sections"});
   for (const std::string &Name : Exports)
     Arguments.push_back("-Wl,--undefined=" + Name);
   Arguments.push_back(Input.getPath());
-  if (sys::ExecuteAndWait(*Linker, to_vector_of<StringRef>(Arguments)) != 0)
-    return createStringError("'" + *Linker + "' could not link " + SharedName);
+  if (sys::ExecuteAndWait(*Program, to_vector_of<StringRef>(Arguments)) != 0)
+    return createStringError("'" + *Program + "' could not link " + SharedName);
   return readFile(Output.getPath());
 }
 

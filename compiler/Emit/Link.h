@@ -19,9 +19,10 @@ struct Object {
 llvm::Expected<std::string> linkStatic(llvm::ArrayRef<Object> Objects,
                                        llvm::StringRef Runtime);
 
-/// Runs the system's `cc`.
-llvm::Expected<std::string> linkShared(llvm::ArrayRef<Object> Objects,
-                                       llvm::StringRef Runtime,
+/// `Archive` is what `linkStatic` gives. `Linker` is a C compiler, and then its
+/// options.
+llvm::Expected<std::string> linkShared(llvm::StringRef Archive,
+                                       llvm::ArrayRef<std::string> Linker,
                                        llvm::StringRef SharedName,
                                        llvm::ArrayRef<std::string> Exports);
 

@@ -98,7 +98,9 @@ Program::Program(const Spec &Operator)
 }
 
 std::string Program::getName(const Target &Machine) const {
-  return "opkiln_" + Stem + "_" + toIdentifier(Machine.Name) + "_" + Digest;
+  // A GPU's target has host code too.
+  return "opkiln_" + Stem + "_" + toIdentifier(Machine.Name) + "_" +
+         digest(Digest + getPlatformName(Machine.Host).str());
 }
 
 TargetCode Program::adapt(TargetCode Code, llvm::Module &Host) const {

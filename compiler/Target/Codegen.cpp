@@ -13,7 +13,7 @@ using namespace llvm;
 namespace opkiln {
 namespace {
 
-constexpr StringLiteral HostTriple = "x86_64-unknown-linux-gnu";
+constexpr StringLiteral X86Triple = "x86_64-unknown-linux-gnu";
 
 /// Kernels arrive inlined and vectorised, so this part of -O3 gives its speed.
 std::string getPipeline(bool IsGPU) {
@@ -49,26 +49,28 @@ void registerTargets() {
 Codegen::Codegen(StringRef TripleName, StringRef Processor,
                  StringRef Features) {
   registerTargets();
-  Triple Platform(TripleName);
+  Triple System(TripleName);
   std::string Unused;
   TargetOptions Options;
   // A fused multiply-add that the spec did not write would change bits.
   Options.AllowFPOpFusion = FPOpFusion::Strict;
-  Options.FunctionSections = Options.DataSections = Platform.isX86();
-  Machine.reset(TargetRegistry::lookupTarget(Platform, Unused)
-                    ->createTargetMachine(Platform, Processor, Features,
-                                          Options, Reloc::PIC_));
+  Options.FunctionSections = Options.DataSections = !System.isNVPTX();
+  Machine.reset(TargetRegistry::lookupTarget(System, Unused)
+                    ->createTargetMachine(System, Processor, Features, Options,
+                                          Reloc::PIC_));
 }
 
-Codegen Codegen::forHost(opkiln_architecture Architecture) {
+Codegen Codegen::forHost(Platform Host, opkiln_architecture Architecture) {
+  if (Host == Platform::AArch64)
+    return {"aarch64-unknown-linux-gnu", "generic", "+neon"};
   switch (Architecture) {
   case OPKILN_X86_64_V4:
-    return {HostTriple, "x86-64-v4", "-prefer-256-bit"};
+    return {X86Triple, "x86-64-v4", "-prefer-256-bit"};
   case OPKILN_X86_64_V3:
     // Otherwise a masked gather becomes a branch for each lane.
-    return {HostTriple, "x86-64-v3", "+fast-gather"};
+    return {X86Triple, "x86-64-v3", "+fast-gather"};
   default:
-    return {HostTriple, "x86-64", ""};
+    return {X86Triple, "x86-64", ""};
   }
 }
 

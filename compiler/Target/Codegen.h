@@ -10,7 +10,7 @@ namespace opkiln {
 
 class Codegen {
 public:
-  static Codegen forHost(opkiln_architecture Architecture);
+  static Codegen forHost(Platform Host, opkiln_architecture Architecture);
   static Codegen forCUDA(llvm::StringRef Chip);
 
   /// Also gives the module this processor's triple and data layout.

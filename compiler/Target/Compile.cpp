@@ -1,7 +1,6 @@
 #include "compiler/Target/Compile.h"
 
 #include "compiler/GPU/Passes.h"
-#include "compiler/GPU/Ptxas.h"
 #include "compiler/Target/Codegen.h"
 #include "compiler/Target/Pipelines.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
@@ -96,25 +95,19 @@ public:
     return translate(*Module, Host);
   }
 
-  Expected<TargetCode> emit(std::vector<LaunchPlan> Plans) {
+  TargetCode emit(std::vector<LaunchPlan> Plans) {
     TargetCode Code;
     Code.Plans = std::move(Plans);
     if (Machine.isGPU())
       Code.Image = Image;
-    if (Device) {
-      std::string PTX = listAssembly(), Cubin;
-      if (Error Failure = assemblePTX(PTX, getChip()).moveInto(Cubin))
-        return Failure;
-      embed(Image, PTX);
-      if (!Cubin.empty())
-        embed(Code.Cubin = (Prefix + "_cubin").str(), Cubin);
-    }
+    if (Device)
+      Code.PTX = listAssembly();
     for (llvm::GlobalValue &Symbol : Host->global_values())
       if (Symbol.hasExternalLinkage() && !Symbol.isDeclaration()) {
         Symbol.setLinkage(llvm::GlobalValue::WeakODRLinkage);
         Symbol.setVisibility(llvm::GlobalValue::HiddenVisibility);
       }
-    Code.Object = getCodegen(Host).emit(*Host, CodeGenFileType::ObjectFile);
+    Code.Objects = {getCodegen(Host).emit(*Host, CodeGenFileType::ObjectFile)};
     return Code;
   }
 
@@ -130,16 +123,6 @@ public:
 private:
   using LLVMModule = std::unique_ptr<llvm::Module>;
 
-  /// Adds the bytes and a null, aligned for the driver to read in place.
-  void embed(StringRef Symbol, StringRef Bytes) {
-    llvm::Constant *Contents =
-        llvm::ConstantDataArray::getString(LLVMContext, Bytes);
-    auto *Global = Host->getOrInsertGlobal(Symbol, Contents->getType());
-    Global->setInitializer(Contents);
-    Global->setConstant(true);
-    Global->setAlignment(llvm::Align(alignof(uint64_t)));
-  }
-
   std::string getChip() const {
     return "sm_" + std::to_string(Machine.ComputeCapability);
   }
@@ -147,8 +130,9 @@ private:
   const LLVMModule &getKernels() const { return Device ? Device : Host; }
 
   Codegen getCodegen(const LLVMModule &For) const {
-    return &For == &Device ? Codegen::forCUDA(getChip())
-                           : Codegen::forHost(Machine.getHostArchitecture());
+    return &For == &Device
+               ? Codegen::forCUDA(getChip())
+               : Codegen::forHost(Machine.Host, Machine.getHostArchitecture());
   }
 
   Error takeError() {
@@ -203,11 +187,11 @@ Expected<std::string> list(ModuleOp Variants, const Target &Machine,
   return Kind == Listing::LLVM ? Work.listLLVM() : Work.listAssembly();
 }
 
-Expected<std::string> compileHostModule(llvm::Module &Module) {
-  Codegen Host = Codegen::forHost(OPKILN_X86_64);
-  if (Error Failure = Host.optimize(Module))
+Expected<std::string> compileHostModule(llvm::Module &Module, Platform Host) {
+  Codegen Generator = Codegen::forHost(Host, OPKILN_X86_64);
+  if (Error Failure = Generator.optimize(Module))
     return Failure;
-  return Host.emit(Module, CodeGenFileType::ObjectFile);
+  return Generator.emit(Module, CodeGenFileType::ObjectFile);
 }
 
 } // namespace opkiln

@@ -29,15 +29,17 @@ struct LaunchPlan {
 };
 
 struct TargetCode {
-  /// A position-independent ELF object whose symbols are hidden. They are
-  /// weak, since two libraries in one program may hold the same object.
-  std::string Object;
+  /// Position-independent ELF objects whose symbols are hidden. They are weak,
+  /// since two libraries in one program may hold the same objects.
+  std::vector<std::string> Objects;
   /// One for each variant.
   std::vector<LaunchPlan> Plans;
-  /// GPU only: the symbol of the object's PTX text or opkiln_sim_image.
+  /// GPU only: the symbol of the PTX or of the opkiln_sim_image.
   std::string Image;
-  /// That of its cubin, where ptxas is found.
+  /// That of the cubin, where ptxas is found.
   std::string Cubin;
+  /// CUDA only: text that is in no object yet.
+  std::string PTX;
 };
 
 /// Registers all that `loadSpecs` and the pipelines need.
@@ -60,8 +62,9 @@ enum class Listing : uint8_t {
 llvm::Expected<std::string> list(mlir::ModuleOp Variants, const Target &Machine,
                                  Listing Kind);
 
-/// Optimises and assembles host code that runs on any x86-64 processor.
-llvm::Expected<std::string> compileHostModule(llvm::Module &Module);
+/// Optimises and assembles host code that runs on all of a platform.
+llvm::Expected<std::string> compileHostModule(llvm::Module &Module,
+                                              Platform Host);
 
 } // namespace opkiln
 

@@ -59,8 +59,7 @@ void buildLLVMPipeline(OpPassManager &Passes, const Target &Machine,
                        StringRef SimImage) {
   if (Machine.isSimulated())
     Passes.addPass(createSimulateGPU({.Image = SimImage.str()}));
-  Passes.addPass(createLegalizeArithmetic(
-      {.Baseline = Machine.getHostArchitecture() == OPKILN_X86_64}));
+  Passes.addPass(createLegalizeArithmetic({.Baseline = !Machine.hostHasFma()}));
   // Before there are blocks for it to merge, which could make the array of a
   // lifetime marker a block's argument.
   Passes.addPass(createConvertVectorToLLVMPass());

@@ -15,8 +15,7 @@ void buildLLVMPipeline(mlir::OpPassManager &Passes, const Target &Machine,
                        llvm::StringRef SimImage);
 
 /// Registers every pass, and the two pipelines above as `--lower-to-kernels`
-/// and
-/// `--lower-to-llvm`, each with a `target` option.
+/// and `--lower-to-llvm`, each with a `target` option.
 void registerPassesAndPipelines();
 
 } // namespace opkiln

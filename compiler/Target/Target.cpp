@@ -3,11 +3,13 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
-#include <array>
-
 using namespace llvm;
 
 namespace opkiln {
+
+StringRef getPlatformName(Platform Host) {
+  return Host == Platform::AArch64 ? "aarch64" : "x86-64";
+}
 
 Expected<Target> parseTarget(StringRef Name) {
   std::vector<Target> Known = {
@@ -15,6 +17,7 @@ Expected<Target> parseTarget(StringRef Name) {
       {"x86-64-v3", OPKILN_X86_64_V3, 0, 8},
       {"x86-64-v4", OPKILN_X86_64_V4, 0, 16},
       {"x86-64-v3-wide", OPKILN_X86_64_V3, 0, 16},
+      {"aarch64", OPKILN_X86_64, 0, 4, Platform::AArch64},
       {"cuda-sim", OPKILN_CUDA, 0, 0},
   };
   for (int32_t Capability : {75, 80, 86, 87, 89, 90, 100, 103, 120, 121})

@@ -13,15 +13,3 @@ opkiln_component(opkiln EXECUTABLE
 set_source_files_properties(opkiln.cpp PROPERTIES
   COMPILE_DEFINITIONS OPKILN_VERSION="${PROJECT_VERSION}")
 set_target_properties(opkiln PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-
-add_executable(opkiln::opkiln ALIAS opkiln)
-add_library(opkiln::runtime ALIAS opkiln_runtime)
-include(AddLibrary.cmake)
-
-include(CMakePackageConfigHelpers)
-write_basic_package_version_file(opkilnConfigVersion.cmake
-  COMPATIBILITY SameMinorVersion)
-install(TARGETS opkiln DESTINATION bin)
-install(FILES AddLibrary.cmake opkilnConfig.cmake
-  ${CMAKE_CURRENT_BINARY_DIR}/opkilnConfigVersion.cmake
-  DESTINATION lib/cmake/opkiln)

@@ -1,9 +1,11 @@
 #include "compiler/Emit/CppHeader.h"
+#include "compiler/Emit/Depfile.h"
 #include "compiler/Emit/Files.h"
 #include "compiler/Emit/Header.h"
 #include "compiler/Emit/Inference.h"
 #include "compiler/Emit/Library.h"
 #include "compiler/Emit/Reference.h"
+#include "compiler/Emit/Trim.h"
 #include "compiler/Target/Compile.h"
 #include "compiler/Target/Explain.h"
 #include "compiler/Tools/Backend.h"
@@ -59,6 +61,22 @@ cl::list<std::string>
     TargetNames("target", cl::CommaSeparated, cl::value_desc("name,..."),
                 cl::sub(Compile),
                 cl::desc("Default: x86-64,x86-64-v3,x86-64-v4,cuda:sm_80"));
+cl::opt<Platform> Host(
+    "platform", cl::sub(Compile),
+    cl::desc("The library's processors; targets for others are left out"),
+    cl::values(clEnumValN(Platform::X86_64, "x86-64", "Linux on x86-64"),
+               clEnumValN(Platform::AArch64, "aarch64", "Linux on AArch64")));
+cl::opt<std::string>
+    Runtime("runtime", cl::value_desc("file"), cl::sub(Compile),
+            cl::desc("The runtime's static library, built for the platform"));
+cl::list<std::string>
+    Linker("linker", cl::value_desc("word"), cl::sub(Compile),
+           cl::desc("The C compiler that links a shared library (default: "
+                    "cc); again for each of its options"));
+cl::list<std::string>
+    DTypeNames("dtypes", cl::CommaSeparated, cl::value_desc("name,..."),
+               cl::sub(Compile),
+               cl::desc("Leave out the code for other dtypes"));
 cl::opt<Product> Emit(
     "emit", cl::desc("Write text in place of a library"), cl::sub(Compile),
     cl::values(
@@ -169,6 +187,55 @@ Expected<OutputFile> emitCppHeader(ArrayRef<Spec> Specs, const Names &Naming,
   return Header;
 }
 
+/// Without --platform, the first target for a processor decides.
+Error chooseTargets(LibraryOptions &Options) {
+  std::vector<std::string> Wanted = TargetNames;
+  if (Wanted.empty())
+    Wanted = {"x86-64", "x86-64-v3", "x86-64-v4", "aarch64",
+              DefaultGPUTarget.str()};
+  std::vector<Target> &Targets = Options.Targets;
+  if (Error E = parseTargets(Wanted).moveInto(Targets))
+    return E;
+  auto FirstCPU = find_if_not(Targets, std::mem_fn(&Target::isGPU));
+  bool IsNamed = Host.getNumOccurrences();
+  Options.Host = IsNamed || FirstCPU == Targets.end() ? Host : FirstCPU->Host;
+  for (Target &Machine : Targets)
+    if (Machine.isGPU())
+      Machine.Host = Options.Host;
+
+  auto IsForeign = [&](const Target &T) { return T.Host != Options.Host; };
+  if (none_of(Targets, IsForeign))
+    return Error::success();
+  if (!IsNamed && !TargetNames.empty())
+    return createStringError("--target names processors of two platforms, but "
+                             "a library is for one; choose with --platform");
+  erase_if(Targets, IsForeign);
+  if (all_of(Targets, std::mem_fn(&Target::isGPU)))
+    return createStringError("the platform is " +
+                             getPlatformName(Options.Host) +
+                             ", but none of its processors is among the "
+                             "targets " +
+                             join(Wanted, ", "));
+  return Error::success();
+}
+
+Error trim(MutableArrayRef<Spec> Specs) {
+  if (DTypeNames.empty())
+    return Error::success();
+  opkiln_dtype_set Wanted = 0;
+  for (const std::string &Name : DTypeNames) {
+    std::optional<opkiln_dtype> DType = parseDType(Name);
+    if (!DType)
+      return createStringError(
+          "--dtypes names '" + Name + "', but the dtypes are " +
+          join(map_range(getMembers(AllDTypes), getDTypeName), ", "));
+    Wanted |= setOf(*DType);
+  }
+  for (Spec &Operator : Specs)
+    trimDTypes(Operator, Wanted);
+  return Error::success();
+}
+
 Expected<std::vector<OutputFile>> emitLibrary(ArrayRef<Spec> Specs) {
   StringRef Extension = sys::path::extension(Output);
   if (Output.empty())
@@ -177,15 +244,16 @@ Expected<std::vector<OutputFile>> emitLibrary(ArrayRef<Spec> Specs) {
     return createStringError("-o is '" + Output +
                              "', but a library's name must end in .so or .a");
   bool IsShared = Extension == ".so";
-  LibraryOptions Options{getNaming(), {}, getRuntimePath()};
+  LibraryOptions Options{getNaming(), {}, Runtime};
+  if (Runtime.empty())
+    Options.Runtime = getRuntimePath();
+  if (!Linker.empty())
+    Options.Linker = Linker;
   if (IsShared)
     Options.SharedName = sys::path::filename(Output);
-  std::vector<std::string> Wanted = TargetNames;
-  if (Wanted.empty())
-    Wanted = {"x86-64", "x86-64-v3", "x86-64-v4", DefaultGPUTarget.str()};
 
-  OutputFile Library{Output, "", IsShared}, Header;
-  if (Error E = parseTargets(Wanted).moveInto(Options.Targets))
+  OutputFile Library{Output, "", IsShared}, Header{.OnlyIfChanged = true};
+  if (Error E = chooseTargets(Options))
     return E;
   if (Error E = writeHeader(Specs, Options.Naming).moveInto(Header.Contents))
     return E;
@@ -197,16 +265,6 @@ Expected<std::vector<OutputFile>> emitLibrary(ArrayRef<Spec> Specs) {
   if (Error E = buildLibrary(Specs, Options).moveInto(Library.Contents))
     return E;
   return std::vector{Library, Header, *CppHeader};
-}
-
-std::string escapeForMake(StringRef Path) {
-  std::string Escaped;
-  for (char C : toAbsolute(Path)) {
-    if (C == ' ' || C == '#' || C == '$')
-      Escaped += C == '$' ? '$' : '\\';
-    Escaped += C;
-  }
-  return Escaped;
 }
 
 Error runCompile() {
@@ -221,6 +279,8 @@ Error runCompile() {
   if (is_contained({Product::Library, Product::Header, Product::CppHeader},
                    Emit.getValue()))
     *Specs = unfoldTensorForms(std::move(*Specs));
+  if (Error E = trim(*Specs))
+    return E;
 
   std::vector<OutputFile> Files = {{Output.empty() ? "-" : Output.getValue()}};
   if (Error E = Emit == Product::Library
@@ -232,15 +292,16 @@ Error runCompile() {
   for (const Spec &Operator : *Specs)
     Sources.insert(Operator.Files.begin(), Operator.Files.end());
   if (!Depfile.empty())
-    Files.push_back(
-        {Depfile, escapeForMake(Output) + ": " +
-                      join(map_range(Sources, escapeForMake), " \\\n  ") +
-                      "\n"});
+    if (Error E = writeDepfile(Output, Sources)
+                      .moveInto(Files.emplace_back(Depfile).Contents))
+      return E;
   for (const OutputFile &File : Files)
     for (const std::string &Source : Sources)
       if (sys::fs::equivalent(File.Path, Source))
         return createStringError("the output '" + File.Path +
                                  "' would replace a file that was compiled");
+  // The library goes last, so that a build that is killed between files reruns.
+  std::ranges::reverse(Files);
   return writeFiles(Files);
 }
 

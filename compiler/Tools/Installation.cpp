@@ -43,7 +43,7 @@ Expected<Selection> findSpec(StringRef Name) {
     return Selection{Path.str(), Operator.str()};
   if (toIdentifier(Name) != Name)
     return Selection{Name.str()};
-  std::map<std::string, std::string> Library = listLibrary();
+  static const std::map<std::string, std::string> Library = listLibrary();
   if (auto Found = Library.find(Name.str()); Found != Library.end())
     return Selection{Found->second, Found->first};
   if (sys::fs::is_regular_file(Name))

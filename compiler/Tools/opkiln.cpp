@@ -30,8 +30,14 @@ int main(int Count, char **Arguments) {
   cl::SetVersionPrinter([](raw_ostream &Out) {
     Out << "opkiln " OPKILN_VERSION " (LLVM " LLVM_VERSION_STRING ")\n";
   });
+  // LLVM would replace "@x" by the words in the file x.
+  BumpPtrAllocator Memory;
+  SmallVector<const char *> Words(Arguments, Arguments + Count);
+  for (const char *&Word : Words)
+    if (Word[0] == '@')
+      Word = StringSaver(Memory).save("./" + Twine(Word)).data();
   cl::ParseCommandLineOptions(
-      Count, Arguments,
+      Count, Words.data(),
       "Compiles operator specs to CPU and CUDA kernels behind a C ABI.\n");
 
   for (cl::SubCommand *Chosen : cl::getRegisteredSubcommands()) {

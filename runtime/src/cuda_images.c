@@ -1,6 +1,7 @@
 #include "cuda_images.h"
 
 #include "errors.h"
+#include "packed_image.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -38,6 +39,15 @@ static size_t steps_before(const opkiln_target *target, int32_t variant) {
   return count;
 }
 
+static bool load_cubin(const void *cubin, CUmodule *module) {
+  void *owned;
+  cubin = opkiln_unpack_image(cubin, &owned);
+  bool is_loaded =
+      cubin && opkiln_cuda.cuModuleLoadData(module, cubin) == CUDA_SUCCESS;
+  free(owned);
+  return is_loaded;
+}
+
 static opkiln_status load_module(const opkiln_operator *op,
                                  opkiln_context *context, const image *loaded,
                                  CUmodule *module) {
@@ -46,9 +56,16 @@ static opkiln_status load_module(const opkiln_operator *op,
    * assembler may refuse it even there. */
   if (target->cubin &&
       target->compute_capability / 10 == loaded->device->capability / 10 &&
-      opkiln_cuda.cuModuleLoadData(module, target->cubin) == CUDA_SUCCESS)
+      load_cubin(target->cubin, module))
     return OPKILN_OK;
-  return OPKILN_DRIVER(op, context, cuModuleLoadData, module, target->image);
+  void *owned;
+  const void *code = opkiln_unpack_image(target->image, &owned);
+  if (!code)
+    return opkiln_fail(op, context, OPKILN_ERROR_DEVICE, "out of host memory");
+  opkiln_status status =
+      OPKILN_DRIVER(op, context, cuModuleLoadData, module, code);
+  free(owned);
+  return status;
 }
 
 static opkiln_status find_functions(const opkiln_operator *op,

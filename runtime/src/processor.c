@@ -1,5 +1,12 @@
 #include "processor.h"
 
+#ifdef __aarch64__
+
+/* Levels count within a platform, and this one has only the first. */
+opkiln_architecture opkiln_host_architecture(void) { return OPKILN_X86_64; }
+
+#else
+
 #include <cpuid.h>
 #include <stdatomic.h>
 
@@ -47,3 +54,5 @@ opkiln_architecture opkiln_host_architecture(void) {
   }
   return (opkiln_architecture)level;
 }
+
+#endif

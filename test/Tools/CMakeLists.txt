@@ -1,4 +1,4 @@
-# package.test builds the example as a user does. It is also built here, so that
+# find-package.test builds the example as a user does. It is also built here, so that
 # clang-tidy has its command and its header.
 set(examples ${PROJECT_SOURCE_DIR}/examples)
 opkiln_add_library(my_ops SPECS ${examples}/jitter.json take TARGETS x86-64)

@@ -1,5 +1,6 @@
 # opkiln_add_library(NAME [STATIC|SHARED] SPECS spec... [TARGETS target...]
-#                    [PREFIX prefix] [IMPORT_DIRS dir...] [OUTPUT_DIRECTORY dir])
+#                    [DTYPES dtype...] [PREFIX prefix] [IMPORT_DIRS dir...]
+#                    [OUTPUT_DIRECTORY dir])
 # See docs/cmake.md.
 
 # Depfiles hold absolute paths, which Ninja needs rewritten (CMP0116).
@@ -9,9 +10,35 @@ cmake_policy(VERSION 3.20)
 set(OPKILN_KERNEL_CACHE "${CMAKE_BINARY_DIR}/opkiln-cache" CACHE PATH
   "Where compiled kernels are kept between builds")
 
+# The command's options for the processor, runtime and linker of the toolchain.
+function(_opkiln_describe_toolchain result)
+  if(CMAKE_SYSTEM_NAME STREQUAL Linux AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+    set(options --platform=aarch64)
+  elseif(CMAKE_SYSTEM_NAME STREQUAL Linux AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64)$")
+    set(options --platform=x86-64)
+  else()
+    message(FATAL_ERROR "opkiln compiles for Linux on x86_64 and aarch64, but the "
+      "toolchain is for '${CMAKE_SYSTEM_NAME}' on '${CMAKE_SYSTEM_PROCESSOR}'")
+  endif()
+
+  if(CMAKE_CROSSCOMPILING)
+    separate_arguments(linker UNIX_COMMAND "${CMAKE_C_FLAGS} ${CMAKE_SHARED_LINKER_FLAGS}")
+    list(PREPEND linker ${CMAKE_C_COMPILER})
+    if(CMAKE_SYSROOT)
+      list(APPEND linker "--sysroot=${CMAKE_SYSROOT}")
+    endif()
+    if(CMAKE_C_COMPILER_TARGET)
+      list(APPEND linker "--target=${CMAKE_C_COMPILER_TARGET}")
+    endif()
+    list(TRANSFORM linker PREPEND --linker=)
+    list(APPEND options ${linker} "--runtime=$<TARGET_FILE:opkiln::runtime>")
+  endif()
+  set(${result} "${options}" PARENT_SCOPE)
+endfunction()
+
 function(opkiln_add_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC;SHARED"
-    "PREFIX;OUTPUT_DIRECTORY" "SPECS;TARGETS;IMPORT_DIRS")
+    "PREFIX;OUTPUT_DIRECTORY" "SPECS;TARGETS;DTYPES;IMPORT_DIRS")
   set(caller "opkiln_add_library(${name})")
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "${caller}: unknown argument ${arg_UNPARSED_ARGUMENTS}")
@@ -38,7 +65,7 @@ function(opkiln_add_library name)
   set(header "${directory}/${name}.h")
   set(depfile "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}.d")
 
-  set(arguments)
+  _opkiln_describe_toolchain(arguments)
   set(spec_files)
   foreach(spec IN LISTS arg_SPECS)
     # A bare name is an operator of the library.
@@ -49,25 +76,26 @@ function(opkiln_add_library name)
     endif()
     list(APPEND arguments "${spec}")
   endforeach()
-  foreach(target IN LISTS arg_TARGETS)
-    list(APPEND arguments --target "${target}")
-  endforeach()
   foreach(import_dir IN LISTS arg_IMPORT_DIRS)
     get_filename_component(import_dir "${import_dir}" ABSOLUTE)
     list(APPEND arguments -I "${import_dir}")
   endforeach()
+  list(TRANSFORM arg_TARGETS PREPEND --target=)
+  list(TRANSFORM arg_DTYPES PREPEND --dtypes=)
 
+  # As a byproduct, a header that stays the same recompiles none of its users.
   add_custom_command(
-    OUTPUT "${library}" "${header}" "${header}pp"
+    OUTPUT "${library}"
+    BYPRODUCTS "${header}" "${header}pp"
     COMMAND "${CMAKE_COMMAND}" -E env "OPKILN_KERNEL_CACHE=${OPKILN_KERNEL_CACHE}"
-      $<TARGET_FILE:opkiln::opkiln> compile ${arguments} --prefix "${arg_PREFIX}"
-      -o "${library}" --header "${header}" --depfile "${depfile}"
+      $<TARGET_FILE:opkiln::opkiln> compile ${arguments} ${arg_TARGETS} ${arg_DTYPES}
+      "--prefix=${arg_PREFIX}" -o "${library}" --header "${header}" --depfile "${depfile}"
     DEPENDS opkiln::opkiln opkiln::runtime ${spec_files}
     DEPFILE "${depfile}"
     COMMENT "Compiling the operators of ${name}"
     VERBATIM)
 
-  add_library(${name} INTERFACE "${library}" "${header}")
+  add_library(${name} INTERFACE "${library}")
   target_include_directories(${name} INTERFACE "${directory}"
     "$<TARGET_PROPERTY:opkiln::runtime,INTERFACE_INCLUDE_DIRECTORIES>")
   target_link_libraries(${name} INTERFACE "${library}")
