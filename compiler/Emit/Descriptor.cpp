@@ -2,6 +2,7 @@
 
 #include "compiler/Emit/Constants.h"
 #include "compiler/Emit/Inference.h"
+#include "dialect/IR/Ops.h"
 #include "llvm/IR/IRBuilder.h"
 
 using namespace llvm;
@@ -91,12 +92,32 @@ Constant *addArguments(ConstantPool &Pool,
   return Pool.add(Rows);
 }
 
+bool isUnread(const Spec &Operator, unsigned Input) {
+  return all_of(Operator.Module.get().getOps<OperatorOp>(), [&](OperatorOp Op) {
+    auto Tensors =
+        Op.getBody()->getArguments().take_back(Operator.Tensors.size());
+    return Tensors[Input].use_empty();
+  });
+}
+
+/// The spec's, then one with no callee for each other input that only gives its
+/// type.
+std::vector<Gradient> listGradients(const Spec &Operator) {
+  std::vector<Gradient> All = Operator.Gradients;
+  for (int32_t Input = 0; std::cmp_less(Input, Operator.NumInputs); ++Input)
+    if (isUnread(Operator, Input) &&
+        none_of(All, [&](const Gradient &G) { return G.Input == Input; }))
+      All.push_back({.Input = Input});
+  return All;
+}
+
 Constant *addGradients(ConstantPool &Pool, ArrayRef<Gradient> Gradients) {
   Table<opkiln_gradient> Rows(Gradients.size());
   for (auto [Index, G] : enumerate(Gradients)) {
     opkiln_gradient &Row = Rows[Index];
     Row.input = G.Input;
-    Rows.point(Row.callee, Pool.addString(G.Callee));
+    if (!G.Callee.empty())
+      Rows.point(Row.callee, Pool.addString(G.Callee));
     Row.output = G.Output;
     Row.num_arguments = G.Arguments.size();
     Rows.point(Row.arguments, addArguments(Pool, G.Arguments));
@@ -210,8 +231,9 @@ void addDescriptor(Module &Host, const Spec &Operator, const Names &Naming,
   Row->num_dimensions = Operator.Dimensions.size();
   Row.point(Row->dimensions, addDimensions(Pool, Operator.Dimensions));
   Row->draw_sites = Operator.DrawSites;
-  Row->num_gradients = Operator.Gradients.size();
-  Row.point(Row->gradients, addGradients(Pool, Operator.Gradients));
+  std::vector<Gradient> Gradients = listGradients(Operator);
+  Row->num_gradients = Gradients.size();
+  Row.point(Row->gradients, addGradients(Pool, Gradients));
   Row.point(Row->call, Pool.declareFunction("opkiln_run_call"));
   Row.point(Row->infer, Pool.declareFunction("opkiln_run_infer"));
   Row.point(Row->workspace_size,

@@ -8,7 +8,7 @@ find_package(nanobind REQUIRED CONFIG)
 set(package ${PROJECT_BINARY_DIR}/python/opkiln)
 file(MAKE_DIRECTORY ${package})
 file(GLOB python_files CONFIGURE_DEPENDS opkiln/*.py opkiln/*.pyi opkiln/*.typed)
-foreach(path IN LISTS python_files ITEMS
+foreach(path IN LISTS python_files ITEMS ${CMAKE_CURRENT_SOURCE_DIR}/opkiln/torch
     ${PROJECT_BINARY_DIR}/bin ${PROJECT_BINARY_DIR}/lib ${PROJECT_BINARY_DIR}/share)
   cmake_path(GET path FILENAME name)
   file(CREATE_LINK ${path} ${package}/${name} SYMBOLIC)
@@ -20,19 +20,27 @@ nanobind_add_module(opkiln_binding NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN opki
   binding/Executor.cpp
   binding/Infer.cpp
   binding/Kind.cpp
+  binding/LastInference.cpp
   binding/Memory.cpp
   binding/Module.cpp
   binding/NumPy.cpp
   binding/Operator.cpp
   binding/Params.cpp
   binding/Support.cpp
-  binding/Tensor.cpp)
+  binding/Tensor.cpp
+  binding/Torch.cpp
+  binding/TorchKernel.cpp
+  binding/TorchLaunch.cpp)
 set_target_properties(opkiln_binding PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 target_compile_definitions(opkiln_binding PRIVATE
   OPKILN_VERSION="${PROJECT_VERSION}")
 target_compile_options(opkiln_binding PRIVATE
   -O2 -flto=thin -Wall -Wextra -Wno-missing-field-initializers)
+# Each call uses a few of its smallest functions, which LTO then inlines.
+target_compile_options(nanobind-static PRIVATE -O2 -flto=thin)
+target_precompile_headers(opkiln_binding PRIVATE
+  <algorithm> <nanobind/nanobind.h> <span> <string> <vector>)
 target_include_directories(opkiln_binding PRIVATE ../src)
 target_link_libraries(opkiln_binding PRIVATE opkiln_runtime Python::NumPy)
 # Loading the system's libstdc++ first would break later imports of packages
@@ -54,4 +62,5 @@ add_custom_target(opkiln_python ALL DEPENDS ${package}/ops.pyi)
 if(SKBUILD)
   install(TARGETS opkiln_binding DESTINATION .)
   install(FILES ${python_files} ${package}/ops.pyi DESTINATION .)
+  install(DIRECTORY opkiln/torch DESTINATION . PATTERN __pycache__ EXCLUDE)
 endif()

@@ -11,6 +11,7 @@ from environment import ROOT
 # isort: split
 import numpy as np
 import opkiln as ok
+import opkiln.torch
 import timing
 import torch
 from harness import abi, library
@@ -55,6 +56,61 @@ ROWS = [
     ),
     ("normal of 2^20 into `out`", 1, "random_normal(rng=rng, out=large)", "C call", ["c_call()"]),
 ]
+TORCH_ROWS = [
+    ("normal of 16", 100, "ops.random_normal(shape=[16])", "PyTorch", ["torch.randn(16)"]),
+    (
+        "normal of 16",
+        100,
+        "ops.random_normal(shape=[16])",
+        "`torch.ops.aten`",
+        ["aten.randn([16])"],
+    ),
+    (
+        "normal of 2^20",
+        1,
+        "ops.random_normal(shape=[1 << 20])",
+        "PyTorch",
+        ["torch.randn(1 << 20)"],
+    ),
+    (
+        "take 16 rows of 128",
+        100,
+        "ops.take(rows, few)",
+        "PyTorch",
+        ["rows.index_select(0, few)", "torch.embedding(rows, few)"],
+    ),
+    (
+        "take 16 rows of 128",
+        100,
+        "ops.take(rows, few)",
+        "`torch.ops.aten`",
+        ["aten.index_select(rows, 0, few)", "aten.embedding(rows, few)"],
+    ),
+    (
+        "take 16 rows, and the gradient",
+        10,
+        "grad(ops.take(weights, few), weights, few_rows)",
+        "PyTorch",
+        ["grad(torch.embedding(weights, few), weights, few_rows)"],
+    ),
+    (
+        "take 2^14 rows of 128",
+        1,
+        "ops.take(rows, many)",
+        "PyTorch",
+        ["rows.index_select(0, many)", "torch.embedding(rows, many)"],
+    ),
+    (
+        "take 2^14 rows, and the gradient",
+        1,
+        "grad(ops.take(weights, many), weights, many_rows)",
+        "PyTorch",
+        [
+            "grad(torch.embedding(weights, many), weights, many_rows)",
+            "grad(weights.index_select(0, many), weights, many_rows)",
+        ],
+    ),
+]
 
 
 def bind_c_call(out):
@@ -90,11 +146,36 @@ def make_names():
     }
 
 
+def make_torch_names():
+    rows, many = torch.randn(1000, 128), torch.randint(1000, (1 << 14,))
+    assert torch.equal(torch.ops.opkiln.take(rows, many), rows[many])
+    return {
+        "torch": torch,
+        "ops": torch.ops.opkiln,
+        "aten": torch.ops.aten,
+        "grad": torch.autograd.grad,
+        "rows": rows,
+        "weights": rows.clone().requires_grad_(),
+        "few": many[:16],
+        "many": many,
+        "few_rows": rows[many[:16]],
+        "many_rows": rows[many],
+    }
+
+
 def median_times(statements, names, calls, rounds):
     """Nanoseconds a call. The statements take turns, so that noise falls on all alike."""
     timers = [timeit.Timer(statement, globals=names) for statement in statements]
     times = [[timer.timeit(calls) for timer in timers] for _ in range(rounds)]
     return [1e9 * statistics.median(column) / calls for column in zip(*times, strict=True)]
+
+
+def print_table(heading, rows, names, rounds):
+    print(f"\n| Call | {heading} | Peer | Its fastest way | opkiln / peer |\n|---|---|---|---|---|")
+    for title, calls, ours, peer, ways in rows:
+        own, *others = median_times([ours, *ways], names, calls, rounds)
+        best = min(others)
+        print(f"| {title} | {own:,.0f} | {peer} | {best:,.0f} | {own / best:.2f} |", flush=True)
 
 
 def main():
@@ -104,17 +185,13 @@ def main():
     if rounds < 1:
         parser.error("--rounds must be at least 1")
     timing.pin_to_cores(1)
-    names = make_names()
 
     print(
         f"ns a call on {timing.processor()}; Python {sys.version.split()[0]}, "
-        f"NumPy {np.__version__}, PyTorch {torch.__version__}\n"
+        f"NumPy {np.__version__}, PyTorch {torch.__version__}"
     )
-    print("| Call | opkiln | Peer | Its fastest way | opkiln / peer |\n|---|---|---|---|---|")
-    for title, calls, ours, peer, ways in ROWS:
-        own, *others = median_times([ours, *ways], names, calls, rounds)
-        best = min(others)
-        print(f"| {title} | {own:,.0f} | {peer} | {best:,.0f} | {own / best:.2f} |", flush=True)
+    print_table("opkiln", ROWS, make_names(), rounds)
+    print_table("`torch.ops.opkiln`", TORCH_ROWS, make_torch_names(), rounds)
 
 
 if __name__ == "__main__":

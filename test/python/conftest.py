@@ -1,5 +1,6 @@
 """Tests the package in the build tree. Set OPKILN_BUILD to use another than build/."""
 
+import ctypes
 import os
 import subprocess
 import sys
@@ -32,6 +33,7 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("OPKILN_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("PYTHONPATH", str(BUILD / "python"))
+        patch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path_factory.mktemp("inductor")))
         yield
 
 
@@ -59,3 +61,46 @@ def run_python():
         return done.stdout.strip()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def roles(private_cache):
+    """Operators with optional inputs, counts and updated outputs."""
+    import opkiln as ok
+
+    names = ("shifted_rows", "descend")
+    return ok.compile(*(ROOT / f"test/e2e/specs/{name}.json" for name in names), targets="x86-64")
+
+
+@pytest.fixture(scope="session")
+def registered(mine, roles):
+    """Namespaces of torch.ops: `mine`, `roles` and `examples`."""
+    import opkiln as ok
+    import opkiln.torch
+    import torch
+
+    names = ("dropout", "rotary_embedding", "stencil")
+    examples = ok.compile(*(ROOT / f"examples/{name}.json" for name in names), targets="x86-64")
+    for namespace, library in {"mine": mine, "roles": roles, "examples": examples}.items():
+        opkiln.torch.register(library, namespace)
+    return torch.ops
+
+
+@pytest.fixture(scope="session")
+def driver():
+    """The stand-in CUDA driver."""
+    from device_arrays import Driver
+
+    try:
+        ctypes.CDLL("libcuda.so.1", os.RTLD_NOLOAD)
+    except OSError:
+        return Driver(BUILD / "lib/cuda-sim/libcuda.so.1")
+    pytest.skip("the real CUDA driver is already loaded")
+
+
+@pytest.fixture(scope="session")
+def simulated(private_cache):
+    """Operators with kernels for the stand-in driver."""
+    import opkiln as ok
+
+    return ok.compile("cumsum", "random_normal", "take", targets=["cuda-sim", "x86-64"])

@@ -1,7 +1,6 @@
 """The binding's CUDA paths, on the stand-in driver. No GPU or real framework takes part."""
 
 import ctypes as c
-import os
 import sys
 import types
 from concurrent.futures import ThreadPoolExecutor
@@ -9,23 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import opkiln as ok
 import pytest
-from device_arrays import DeviceArray, Driver, ExchangeAPI, make_cupy, to_host
+from device_arrays import DeviceArray, ExchangeAPI, make_cupy, to_host
 from numpy.testing import assert_array_equal
 from opkiln import _kinds
 
 
 @pytest.fixture(scope="module")
-def driver(build):
-    try:
-        c.CDLL("libcuda.so.1", os.RTLD_NOLOAD)
-    except OSError:
-        return Driver(build / "lib/cuda-sim/libcuda.so.1")
-    pytest.skip("the real CUDA driver is already loaded")
-
-
-@pytest.fixture(scope="module")
-def ops(driver):
-    return ok.compile("cumsum", "random_normal", "take", targets=["cuda-sim", "x86-64"])
+def ops(driver, simulated):
+    return simulated
 
 
 @pytest.fixture(scope="module")

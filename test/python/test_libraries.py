@@ -143,7 +143,7 @@ def test_signatures_come_from_the_spec(mine):
     assert signature(ok.ops.take) == "take(a, indices, axis=0, mode='raise', *, out=None)"
     assert signature(ok.ops.random_normal) == (
         "random_normal(loc=0.0, scale=1.0, shape=None, dtype=None, "
-        "*, out=None, rng=None, device=None, kind=None)"
+        "*, out=None, rng=None, device=None, kind=None, shard=None)"
     )
     assert signature(mine.awkward) == (
         "awkward(kind='plain', *, lambda_, shape=None, out=None, device=None, kind_=None)"

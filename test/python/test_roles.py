@@ -9,12 +9,6 @@ import torch
 from numpy.testing import assert_array_equal
 
 
-@pytest.fixture(scope="module")
-def roles(root):
-    names = ("shifted_rows", "descend")
-    return ok.compile(*(root / f"test/e2e/specs/{name}.json" for name in names), targets="x86-64")
-
-
 def test_optional_inputs_come_last(roles):
     signature = "(a, ids, extra=0, get_negated=False, gain=None, shift=None, *, out=None)"
     assert str(inspect.signature(roles.shifted_rows)) == signature

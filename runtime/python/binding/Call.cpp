@@ -4,39 +4,27 @@
 #include "Kind.h"
 #include "NumPy.h"
 #include "Params.h"
+#include "Torch.h"
+#include "TorchLaunch.h"
 #include "opkiln/dtypes.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 
 #include <algorithm>
-#include <vector>
 
 namespace opkiln::python {
 namespace {
 
-Lazy NumPyKind("opkiln._kinds", "NUMPY");
-Lazy KindsByType("opkiln._kinds", "KINDS_BY_TYPE");
-Lazy FindKind("opkiln._kinds", "find_kind");
-Lazy ChooseKind("opkiln._kinds", "choose");
 Lazy ConvertLiterals("opkiln._literals", "convert");
+Lazy RngClass("opkiln._rng", "Rng");
 Lazy DefaultRng("opkiln._rng", "DEFAULT");
 
 Method Admit("admit");
 Method GetStream("stream");
 Method Export("export");
-Method MakeEmpty("empty");
 Method Finish("finish");
 Method GetDevice("__dlpack_device__");
-
-bool isGiven(PyObject *Value) { return Value && Value != Py_None; }
-
-/// None for what is no array: a list, a scalar and the like.
-nb::object getKind(nb::handle Value) {
-  if (isPlainNumPy(Value))
-    return nb::borrow(*NumPyKind);
-  return cached(*KindsByType, Value.type(), [&] { return (*FindKind)(Value); });
-}
 
 /// An array of rank 0 counts as a number.
 bool hasAxes(PyObject *Value) {
@@ -48,10 +36,14 @@ bool hasAxes(PyObject *Value) {
          !nb::getattr(Value, "ndim", nb::none()).equal(nb::int_(0));
 }
 
-bool needsTensorForm(const opkiln_operator &Op,
-                     std::span<PyObject *const> Params) {
+/// For an argument that may be a tensor or a number.
+bool isTensor(PyObject *Value, const CallArguments &Given) {
+  return Given.Dispatch ? isDispatchedTensor(Value) : hasAxes(Value);
+}
+
+bool needsTensorForm(const opkiln_operator &Op, const CallArguments &Given) {
   for (int32_t I = 0; I < Op.num_params; ++I)
-    if (Op.params[I].may_be_tensor && hasAxes(Params[I]))
+    if (Op.params[I].may_be_tensor && isTensor(Given.Params[I], Given))
       return true;
   return false;
 }
@@ -60,24 +52,26 @@ class Call {
 public:
   /// `Op` is `Named`, or its tensor form.
   Call(const opkiln_operator &Named, const opkiln_operator &Op,
-       std::pmr::memory_resource &Scratch)
-      : Named(Named), Op(Op), Scratch(Scratch),
-        Tensors(Op.num_inputs + Op.num_outputs, &Scratch),
-        Params(Op.num_params, &Scratch) {}
+       const CallArguments &Given, Scratch &Lists)
+      : Named(Named), Op(Op), Given(Given), Lists(Lists),
+        Tensors(Lists.make<Tensor>(numTensors())),
+        Params(Lists.make<opkiln_value>(Op.num_params)) {}
+  Call(const Call &) = delete;
+  Call &operator=(const Call &) = delete;
+  ~Call() { std::ranges::destroy(Tensors); }
 
-  nb::object run(const CallArguments &Given) {
-    opkiln_rng *Rng = Op.draw_sites ? readRng(Given.Rng) : nullptr;
-    readParams(Given.Params);
+  nb::object run() {
+    opkiln_rng *Rng = Op.draw_sites ? readRng() : nullptr;
+    readParams();
     for (int32_t I = 0; I < Named.num_inputs; ++I)
       readInput(I, Given.Inputs[I]);
-    if (isGiven(Given.Out))
-      readOutputs(Given.Out);
-    place(Given);
+    if (isGiven(Given.Chosen.Out))
+      readOutputs(Given.Chosen.Out);
+    place();
     if (borrowArrays())
       convertLiterals();
-    Executor &Runner = Executor::forThisThread();
-    allocateOutputs(Runner);
-    launch(Runner, Rng);
+    allocateOutputs();
+    launch(Rng);
     return finish();
   }
 
@@ -88,31 +82,38 @@ private:
   }
   bool makesNumPy() { return ResultKind.is(*NumPyKind); }
 
-  opkiln_rng *readRng(PyObject *Given) const {
-    nb::handle Rng = isGiven(Given) ? Given : *DefaultRng;
+  opkiln_rng *readRng() const {
+    if (Given.Dispatch)
+      return Given.Dispatch->Rng;
+    nb::handle Rng = isGiven(Given.Chosen.Rng) ? Given.Chosen.Rng : *DefaultRng;
+    if (Rng.type().is(*RngClass) && nb::inst_ready(Rng))
+      return nb::inst_ptr<opkiln_rng>(Rng);
     opkiln_rng *State = nullptr;
     if (!nb::try_cast(Rng, State, /*convert=*/false))
       raise(PyExc_TypeError, "%s: rng is %.200R, but it must be an opkiln.Rng",
-            Op.name, Given);
+            Op.name, Rng.ptr());
     return State;
   }
 
-  void readParams(std::span<PyObject *const> Given) {
-    std::pmr::polymorphic_allocator<ShapeStorage> Allocator(&Scratch);
+  void readParams() {
     opkiln_value *NextParam = Params.data();
     Tensor *NextInput = &Tensors[Named.num_inputs];
     for (int32_t I = 0; I < Named.num_params; ++I) {
       const opkiln_param &Param = Named.params[I];
+      PyObject *Object = Given.Params[I];
       bool IsInput = Param.may_be_tensor && &Op != &Named;
-      if (IsInput && hasAxes(Given[I])) {
-        (NextInput++)->Array = nb::borrow(Given[I]);
+      if (IsInput && isTensor(Object, Given)) {
+        (NextInput++)->Array = nb::borrow(Object);
         continue;
       }
-      ShapeStorage *Storage =
-          Param.kind == OPKILN_PARAM_SHAPE ? Allocator.allocate(1) : nullptr;
-      opkiln_value Value = Given[I] ? readParam(Param, {Op.name, Param.name},
-                                                Given[I], Storage, ImpliedKind)
-                                    : Param.default_value;
+      ShapeStorage *Storage = Param.kind == OPKILN_PARAM_SHAPE
+                                  ? Lists.make<ShapeStorage>(1).data()
+                                  : nullptr;
+      opkiln_value Value =
+          (Given.Dispatch ? isGiven(Object) : Object != nullptr)
+              ? readParam(Param, {Op.name, Param.name}, Object, Storage,
+                          ImpliedKind)
+              : Param.default_value;
       if (IsInput)
         (NextInput++)->assignScalar(Value, Param.kind == OPKILN_PARAM_FLOAT);
       else
@@ -120,14 +121,14 @@ private:
     }
   }
 
-  void readInput(int32_t Index, PyObject *Given) {
+  void readInput(int32_t Index, PyObject *Object) {
     const opkiln_tensor &Declared = Op.tensors[Index];
-    if (Declared.role == OPKILN_TENSOR_OPTIONAL && !isGiven(Given))
+    if (Declared.role == OPKILN_TENSOR_OPTIONAL && !isGiven(Object))
       return;
-    if (Declared.role == OPKILN_TENSOR_OR_COUNT && !hasAxes(Given))
-      Tensors[Index].assignCount(readCount(nameOf(Index), Given));
+    if (Declared.role == OPKILN_TENSOR_OR_COUNT && !isTensor(Object, Given))
+      Tensors[Index].assignCount(readCount(nameOf(Index), Object));
     else
-      Tensors[Index].Array = nb::borrow(Given);
+      Tensors[Index].Array = nb::borrow(Object);
   }
 
   /// Whether the call has this output.
@@ -162,22 +163,26 @@ private:
 
   /// Chooses the kind of the results: that of the first array that is not
   /// NumPy's, or else what the options say.
-  void place(const CallArguments &Given) {
+  void place() {
+    if (Given.Dispatch) {
+      ResultKind = nb::borrow(Given.Dispatch->Kind);
+      Where = Given.Dispatch->Where;
+      IsPlaced = true;
+    }
     for (Tensor &Each : Tensors) {
       if (!Each.Array.is_valid())
         continue;
-      nb::object Found = getKind(Each.Array);
-      if (!Found.is_none() && (!ResultKind.is_valid() || makesNumPy()))
-        ResultKind = std::move(Found);
+      Each.Kind = Given.Dispatch ? ResultKind : getKind(Each.Array);
+      if (!Each.Kind.is_none() && (!ResultKind.is_valid() || makesNumPy()))
+        ResultKind = Each.Kind;
     }
     if (!ResultKind.is_valid())
       ResultKind = ImpliedKind;
-    if (isGiven(Given.Device) || isGiven(Given.Kind)) {
-      auto OrNone = [](nb::handle Value) { return Value ? Value : Py_None; };
-      std::tie(ResultKind, Where) = nb::cast<std::pair<nb::object, Device>>(
-          (*ChooseKind)(Op.name, OrNone(Given.Kind), OrNone(Given.Device),
-                        OrNone(ResultKind)));
-      IsPlaced = IsDeviceNamed = isGiven(Given.Device);
+    const Options &Chosen = Given.Chosen;
+    if (isGiven(Chosen.Device) || isGiven(Chosen.Kind)) {
+      std::tie(ResultKind, Where) =
+          chooseKind(Op.name, Chosen.Kind, Chosen.Device, ResultKind);
+      IsPlaced = IsDeviceNamed = isGiven(Chosen.Device);
     }
     if (!ResultKind.is_valid())
       ResultKind = nb::borrow(*NumPyKind);
@@ -192,8 +197,9 @@ private:
         nb::cast<uintptr_t>(GetStream(ResultKind, *On)));
   }
 
-  void borrowForeign(int32_t Index, nb::handle Owner) {
+  void borrowForeign(int32_t Index) {
     Tensor &Into = Tensors[Index];
+    nb::handle Owner = Into.Kind;
     Argument Name = nameOf(Index);
     // Its own stream is the call's only if it is of the results' kind.
     if (Kind::of(Owner).borrowDirectly(Into) &&
@@ -212,16 +218,18 @@ private:
   bool borrow(int32_t Index) {
     Tensor &Into = Tensors[Index];
     bool IsOutput = Index >= Op.num_inputs;
-    nb::object Owner = getKind(Into.Array);
-    if (Owner.is_none())
+    if (Into.Kind.is_none())
       return false;
-    if (Owner.is(*NumPyKind)) {
+    if (Into.Kind.is(*NumPyKind)) {
       borrowNumPy(Into, nameOf(Index), IsOutput);
       return true;
     }
-    Admit(Owner, Op.name, nameOf(Index).Name, Into.Array, IsOutput);
+    // The dispatcher has seen to gradients and the like.
+    if (!Given.Dispatch && (IsOutput || !Kind::of(Into.Kind).IsTorch ||
+                            !isOrdinaryTensor(Into.Array)))
+      Admit(Into.Kind, Op.name, nameOf(Index).Name, Into.Array, IsOutput);
     try {
-      borrowForeign(Index, Owner);
+      borrowForeign(Index);
     } catch (nb::python_error &Error) {
       if (!Error.matches(PyExc_BufferError) &&
           !Error.matches(PyExc_RuntimeError))
@@ -269,28 +277,18 @@ private:
       if (opkiln_dtype DType = opkiln_dtype_from_dlpack(Each.View.dtype))
         SettledDTypes[nb::int_(Op.tensors[I].type_variable)] =
             opkiln_dtype_name(DType);
-      else if (Each.Array.is_valid() && getKind(Each.Array).is_none())
+      else if (Each.Array.is_valid() && Each.Kind.is_none())
         Literals[nb::int_(I)] = Each.Array;
     }
     auto Arrays = nb::cast<nb::dict>(
         (*ConvertLiterals)(nb::cast(Op, nb::rv_policy::reference), Literals,
                            SettledDTypes, ResultKind, Where));
     for (auto [Index, Array] : Arrays) {
-      Tensors[nb::cast<int32_t>(Index)].Array = nb::borrow(Array);
+      Tensor &Into = Tensors[nb::cast<int32_t>(Index)];
+      Into.Array = nb::borrow(Array);
+      Into.Kind = getKind(Array);
       borrow(nb::cast<int32_t>(Index));
     }
-  }
-
-  opkiln_type getType(int32_t Index) const {
-    const Tensor &Known = Tensors[Index];
-    if (!Known.hasType())
-      return {OPKILN_DTYPE_UNKNOWN,
-              Index < Op.num_inputs ? OPKILN_ABSENT : OPKILN_UNKNOWN};
-    opkiln_type Type = {opkiln_dtype_from_dlpack(Known.View.dtype),
-                        Known.View.ndim};
-    std::copy_n(Known.Sizes.begin(),
-                std::clamp<int32_t>(Type.rank, 0, OPKILN_MAX_RANK), Type.sizes);
-    return Type;
   }
 
   void allocate(int32_t Index, const opkiln_type &Type) {
@@ -306,54 +304,50 @@ private:
       allocateNumPy(Into, Type);
       return;
     }
-    nb::object Shape = own(PyTuple_New(Type.rank));
-    for (int32_t Axis = 0; Axis < Type.rank; ++Axis)
-      PyTuple_SET_ITEM(Shape.ptr(), Axis,
-                       nb::int_(Type.sizes[Axis]).release().ptr());
-    Into.Array =
-        MakeEmpty(ResultKind, Shape, opkiln_dtype_name(Type.dtype), Where);
-    Into.IsFresh = true;
+    allocateOfKind(ResultKind, Into, Type, Where);
+    Into.Kind = Into.IsFresh ? getKind(Into.Array) : ResultKind;
     if (isPlainNumPy(Into.Array))
       borrowNumPy(Into, nameOf(Index), /*IsOutput=*/true);
     else
-      borrowForeign(Index, getKind(Into.Array));
+      borrowForeign(Index);
   }
 
-  void allocateOutputs(Executor &Runner) {
-    if (std::ranges::all_of(std::span(Tensors).last(Op.num_outputs),
-                            &Tensor::hasType))
+  void allocateOutputs() {
+    if (std::ranges::all_of(Tensors.last(Op.num_outputs), &Tensor::hasType))
       return;
-    std::pmr::vector<opkiln_type> Types(&Scratch);
-    Types.reserve(Tensors.size());
-    for (int32_t I = 0; I < numTensors(); ++I)
-      Types.push_back(getType(I));
-    Runner.infer(Op, Types.data(), Params.data());
+    std::span<const opkiln_type> Types =
+        Given.Last.inferOutputs(Op, Tensors, Params, Lists);
     for (int32_t I = Op.num_inputs; I < numTensors(); ++I)
       if (!Tensors[I].Array.is_valid() && isWanted(I))
-        allocate(I, Types[I]);
+        allocate(I, Types[I - Op.num_inputs]);
   }
 
-  void launch(Executor &Runner, opkiln_rng *Rng) {
+  void launch(opkiln_rng *Rng) {
     // About 10 us of work, which is far more than releasing the GIL costs.
     constexpr int64_t ManyElements = 8192;
-    std::pmr::vector<const DLTensor *> Views(Tensors.size(), &Scratch);
+    auto Views = Lists.make<const DLTensor *>(Tensors.size());
     bool IsLong = Where.has_value();
     for (size_t I = 0; I < Tensors.size(); ++I) {
       Views[I] = Tensors[I].hasType() ? &Tensors[I].View : nullptr;
       IsLong |= Tensors[I].size() >= ManyElements;
     }
-    void *Stream = getStream(Where);
-    Runner.run({Op, Views.data(), Params.data(), Rng, Where, Stream, IsLong});
+    Launch Ready{Op,    Views.data(),     Params.data(), Rng,
+                 Where, getStream(Where), IsLong};
+    Shard Block;
+    if (isGiven(Given.Chosen.Shard))
+      Ready.Shard = readShard(Op.name, Given.Chosen.Shard, Block);
+    if (Given.Dispatch)
+      return launchInTorch(Ready, ResultKind);
+    Executor::forThisThread().run(Ready);
     if (Where && !staysInStreamOrder())
-      waitForStream(*Where, Stream);
+      waitForStream(*Where, Ready.Stream);
   }
 
   /// Another library may reuse or read its array as soon as the call returns.
   bool staysInStreamOrder() {
     return Kind::of(ResultKind).HasStreams &&
            std::ranges::all_of(Tensors, [&](const Tensor &Each) {
-             return !Each.Array.is_valid() ||
-                    getKind(Each.Array).is(ResultKind);
+             return !Each.Array.is_valid() || Each.Kind.is(ResultKind);
            });
   }
 
@@ -365,20 +359,24 @@ private:
   }
 
   nb::object finish() {
-    if (numResults() == 1)
+    // A schema has a place for every output.
+    if ((Given.Dispatch ? Op.num_outputs : numResults()) == 1)
       return getResult(Op.num_inputs);
     nb::list Results;
     for (int32_t I = Op.num_inputs; I < numTensors(); ++I)
       if (isWanted(I))
         Results.append(getResult(I));
+      else if (Given.Dispatch)
+        Results.append(nb::none());
     return nb::tuple(Results);
   }
 
   const opkiln_operator &Named;
   const opkiln_operator &Op;
-  std::pmr::memory_resource &Scratch;
-  std::pmr::vector<Tensor> Tensors;
-  std::pmr::vector<opkiln_value> Params;
+  const CallArguments &Given;
+  Scratch &Lists;
+  std::span<Tensor> Tensors;
+  std::span<opkiln_value> Params;
   nb::object ImpliedKind;
   nb::object ResultKind;
   Device Where;
@@ -390,9 +388,9 @@ private:
 } // namespace
 
 nb::object call(const opkiln_operator &Op, const CallArguments &Given,
-                std::pmr::memory_resource &Scratch) {
-  bool IsLifted = needsTensorForm(Op, Given.Params);
-  return Call(Op, IsLifted ? *Op.tensor_form : Op, Scratch).run(Given);
+                Scratch &Lists) {
+  bool IsLifted = needsTensorForm(Op, Given);
+  return Call(Op, IsLifted ? *Op.tensor_form : Op, Given, Lists).run();
 }
 
 } // namespace opkiln::python

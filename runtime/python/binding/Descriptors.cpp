@@ -35,8 +35,7 @@ nb::list loadLibrary(const nb::bytes &Path) {
   return toList(Library.operators, Library.num_operators);
 }
 
-nb::object getDefault(const opkiln_param &Param) {
-  const opkiln_value &Value = Param.default_value;
+nb::object toPython(const opkiln_param &Param, const opkiln_value &Value) {
   switch (Param.kind) {
   case OPKILN_PARAM_FLOAT:
     return nb::float_(Value.real);
@@ -47,6 +46,9 @@ nb::object getDefault(const opkiln_param &Param) {
     return nb::bool_(Value.integer != 0);
   case OPKILN_PARAM_ENUM:
     return nb::str(Param.choices[Value.integer]);
+  case OPKILN_PARAM_DTYPE:
+    return Value.integer ? nb::cast(opkiln_dtype_name(Value.integer))
+                         : nb::none();
   default:
     return nb::none();
   }
@@ -60,14 +62,34 @@ nb::list getAllowed(const opkiln_type_variable &Variable) {
   return Names;
 }
 
+nb::list getGradients(const opkiln_operator &Op) {
+  nb::list Rules;
+  for (const opkiln_gradient &Rule : std::span(Op.gradients, Op.num_gradients))
+    if (Rule.callee)
+      Rules.append(nb::cast(Rule, nb::rv_policy::reference));
+  return Rules;
+}
+
+nb::list getUnreadInputs(const opkiln_operator &Op) {
+  nb::list Inputs;
+  for (const opkiln_gradient &Rule : std::span(Op.gradients, Op.num_gradients))
+    if (!Rule.callee)
+      Inputs.append(Rule.input);
+  return Inputs;
+}
+
 void bindParts(nb::module_ &Module) {
   nb::class_<opkiln_param>(Module, "Param")
       .def_ro("name", &opkiln_param::name)
       .def_ro("doc", &opkiln_param::doc)
       .def_ro("required", &opkiln_param::required)
       .def_ro("binds", &opkiln_param::binds)
+      .def_ro("tensor", &opkiln_param::tensor)
       .def_ro("may_be_tensor", &opkiln_param::may_be_tensor)
-      .def_prop_ro("default", getDefault)
+      .def_prop_ro("default",
+                   [](const opkiln_param &Param) {
+                     return toPython(Param, Param.default_value);
+                   })
       .def_prop_ro("kind",
                    [](const opkiln_param &Param) {
                      return std::array{"float", "int",   "bool", "enum",
@@ -82,9 +104,19 @@ void bindParts(nb::module_ &Module) {
       .def_prop_ro("fallback", [](const opkiln_type_variable &Variable) {
         return Variable.fallback ? opkiln_dtype_name(Variable.fallback) : "";
       });
+  nb::class_<opkiln_term>(Module, "Term")
+      .def_ro("factor", &opkiln_term::factor)
+      .def_ro("dimension", &opkiln_term::dimension)
+      .def_ro("axis", &opkiln_term::axis);
   nb::class_<opkiln_dimension>(Module, "Dimension")
       .def_ro("name", &opkiln_dimension::name)
-      .def_ro("is_group", &opkiln_dimension::is_group);
+      .def_ro("is_group", &opkiln_dimension::is_group)
+      .def_ro("is_sum", &opkiln_dimension::is_sum)
+      .def_ro("is_row", &opkiln_dimension::is_row)
+      .def_ro("constant", &opkiln_dimension::constant)
+      .def_prop_ro("terms", [](const opkiln_dimension &Dimension) {
+        return toList(Dimension.terms, Dimension.num_terms);
+      });
   nb::class_<opkiln_tensor>(Module, "Tensor")
       .def_ro("name", &opkiln_tensor::name)
       .def_ro("doc", &opkiln_tensor::doc)
@@ -102,16 +134,42 @@ void bindParts(nb::module_ &Module) {
       });
 }
 
+void bindGradients(nb::module_ &Module) {
+  using Argument = opkiln_gradient_argument;
+  nb::class_<Argument>(Module, "GradientArgument")
+      .def_ro("name", &Argument::name)
+      .def_ro("index", &Argument::index)
+      .def_prop_ro("source",
+                   [](const Argument &Given) {
+                     return std::array{
+                         "tensor",   "shape", "dtype",
+                         "incoming", "param", "constant"}[Given.source];
+                   })
+      .def("constant", [](const Argument &Given, const opkiln_param &Param) {
+        return toPython(Param, Given.constant);
+      });
+  nb::class_<opkiln_gradient>(Module, "Gradient")
+      .def_ro("input", &opkiln_gradient::input)
+      .def_ro("callee", &opkiln_gradient::callee)
+      .def_ro("output", &opkiln_gradient::output)
+      .def_prop_ro("arguments", [](const opkiln_gradient &Rule) {
+        return toList(Rule.arguments, Rule.num_arguments);
+      });
+}
+
 } // namespace
 
 void bindDescriptors(nb::module_ &Module) {
   using Op = opkiln_operator;
   bindParts(Module);
+  bindGradients(Module);
   nb::class_<Op>(Module, "Description")
       .def_ro("name", &Op::name)
       .def_ro("summary", &Op::summary)
       .def_ro("doc", &Op::doc)
       .def_ro("draw_sites", &Op::draw_sites)
+      .def_prop_ro("gradients", getGradients)
+      .def_prop_ro("unread_inputs", getUnreadInputs)
       .def_prop_ro(
           "tensor_form", [](const Op &O) { return O.tensor_form; },
           nb::rv_policy::reference)

@@ -11,17 +11,6 @@ Executor &Executor::forThisThread() {
   return Instance;
 }
 
-void Executor::infer(const opkiln_operator &Op, opkiln_type *Types,
-                     const opkiln_value *Params) {
-  opkiln_status Status =
-      Op.infer(&Op, &Context, Types, Params, OPKILN_INFER_ALL);
-  // This one needs complete types, and so says what is missing.
-  size_t Unused = 0;
-  if (Status == OPKILN_INCOMPLETE)
-    Status = Op.workspace_size(&Op, &Context, Types, Params, kDLCPU, &Unused);
-  check(Status, Context);
-}
-
 void Executor::selectWorkspace(const Launch &Call, size_t Needed) {
   // A program that keeps making streams must not keep a workspace for each.
   constexpr size_t MostWorkspaces = 16;
@@ -49,6 +38,7 @@ opkiln_status Executor::attempt(const Launch &Call) {
   const opkiln_operator &Op = Call.Op;
   Context.num_threads = NumThreads;
   Context.stream = Call.Stream;
+  Context.shard = Call.Shard;
   if (!Call.IsLong)
     return Op.call(&Op, &Context, Call.Tensors, Call.Params, Call.Rng);
 
@@ -75,7 +65,7 @@ void Executor::run(const Launch &Call) {
   if (Call.Where && isCapturing(Call.Op, *Call.Where, Call.Stream))
     raise(PyExc_ValueError,
           "%s: the stream is being captured, but a graph would keep this "
-          "call's generator state and workspace; call it outside the graph",
+          "call's generator state and workspace; use opkiln.torch",
           Call.Op.name);
   selectWorkspace(Call, 0);
   opkiln_status Status = attempt(Call);

@@ -21,20 +21,20 @@ struct Launch {
   void *Stream;
   /// Long enough to repay releasing the GIL.
   bool IsLong;
+  const opkiln_shard *Shard = nullptr;
+};
+
+struct OwnedContext : opkiln_context {
+  OwnedContext() { opkiln_context_init(this); }
+  OwnedContext(const OwnedContext &) = delete;
+  OwnedContext &operator=(const OwnedContext &) = delete;
+  ~OwnedContext() { opkiln_context_release(this); }
 };
 
 class Executor {
 public:
   static Executor &forThisThread();
 
-  Executor() { opkiln_context_init(&Context); }
-  Executor(const Executor &) = delete;
-  Executor &operator=(const Executor &) = delete;
-  ~Executor() { opkiln_context_release(&Context); }
-
-  /// Fills in what `Types` lacks, or raises an error.
-  void infer(const opkiln_operator &Op, opkiln_type *Types,
-             const opkiln_value *Params);
   void run(const Launch &Call);
 
 private:
@@ -50,7 +50,7 @@ private:
   void selectWorkspace(const Launch &Call, size_t Needed);
   opkiln_status attempt(const Launch &Call);
 
-  opkiln_context Context;
+  OwnedContext Context;
   /// The one used last comes first.
   std::list<Workspace> Workspaces;
 };

@@ -1,5 +1,12 @@
 #include "Kind.h"
 
+#include "NumPy.h"
+#include "Torch.h"
+#include "opkiln/dtypes.h"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+
 namespace opkiln::python {
 
 // These have the layout of DLPack 1, which is newer than Debian's header.
@@ -15,6 +22,12 @@ struct ExchangeAPI {
 };
 
 namespace {
+
+Lazy KindsByType("opkiln._kinds", "KINDS_BY_TYPE");
+Lazy KindsByName("opkiln._kinds", "KINDS_ON_THE_CPU");
+Lazy FindKind("opkiln._kinds", "find_kind");
+Lazy Choose("opkiln._kinds", "choose");
+Method MakeEmpty("empty");
 
 struct VersionedTensor {
   static constexpr uint64_t IsReadOnly = 1;
@@ -36,8 +49,8 @@ template <typename T> const T *unwrap(nb::handle Capsule, const char *Name) {
 
 } // namespace
 
-Kind::Kind(nb::handle Exchange, bool HasStreams)
-    : HasStreams(HasStreams),
+Kind::Kind(nb::handle Exchange, bool HasStreams, bool IsTorch)
+    : HasStreams(HasStreams), IsTorch(IsTorch),
       API(unwrap<ExchangeAPI>(Exchange, "dlpack_exchange_api")) {
   while (API && API->Major != MajorVersion)
     API = API->Older;
@@ -60,6 +73,33 @@ std::optional<void *> Kind::findStream(int32_t DeviceId) const {
   if (API->CurrentStream(kDLCUDA, DeviceId, &Stream) != 0)
     throw nb::python_error();
   return Stream;
+}
+
+nb::object getKind(nb::handle Value) {
+  if (isPlainNumPy(Value))
+    return nb::borrow(*NumPyKind);
+  return cached(*KindsByType, Value.type(), [&] { return (*FindKind)(Value); });
+}
+
+std::pair<nb::object, Device> chooseKind(const char *Operator, nb::handle Name,
+                                         nb::handle Place, nb::handle Implied) {
+  auto OrNone = [](nb::handle Value) { return Value ? Value : Py_None; };
+  if (Name && OrNone(Place).is_none())
+    if (PyObject *Known = PyDict_GetItem((*KindsByName).ptr(), Name.ptr()))
+      return {nb::borrow(Known), std::nullopt};
+  return nb::cast<std::pair<nb::object, Device>>(
+      (*Choose)(Operator, OrNone(Name), OrNone(Place), OrNone(Implied)));
+}
+
+void allocateOfKind(nb::handle Owner, Tensor &Into, const opkiln_type &Type,
+                    Device Where) {
+  if (Kind::of(Owner).IsTorch && !Where) {
+    Into.Array = makeCPUTensor(Type);
+    return;
+  }
+  Into.Array = MakeEmpty(Owner, toTuple(std::span(Type.sizes, Type.rank)),
+                         opkiln_dtype_name(Type.dtype), Where);
+  Into.IsFresh = true;
 }
 
 // The capsule stays unconsumed, so that it frees the export when it goes.

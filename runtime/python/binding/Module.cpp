@@ -5,6 +5,8 @@
 #include "Kind.h"
 #include "NumPy.h"
 #include "Operator.h"
+#include "TorchKernel.h"
+#include "TorchLaunch.h"
 #include "opkiln/dtypes.h"
 
 #include <nanobind/ndarray.h>
@@ -72,15 +74,17 @@ void bindModule(nb::module_ &Module) {
   Module.attr("VERSION") = OPKILN_VERSION;
 
   nb::class_<Kind>(Module, "Kind")
-      .def(nb::init<nb::handle, bool>(), nb::arg("exchange_api").none(),
-           nb::arg("has_streams"));
+      .def(nb::init<nb::handle, bool, bool>(), nb::arg("exchange_api").none(),
+           nb::arg("has_streams"), nb::arg("is_torch"));
   nb::class_<Operator>(Module, "Operator")
-      .def(nb::init<const opkiln_operator &>())
-      .def("_make_function",
-           [](nb::pointer_and_handle<Operator> Self, const char *Name,
-              const nb::list &Keywords, const char *Doc) {
-             return Self.p->makeFunction(Self.h, Name, Keywords, Doc);
-           });
+      .def(nb::init<const opkiln_operator &, const nb::list &,
+                    std::vector<int32_t>>())
+      .def("_make_function", [](nb::pointer_and_handle<Operator> Self,
+                                const char *Name, const char *Doc) {
+        return Self.p->makeFunction(Self.h, Name, Doc);
+      });
+  bindTorchKernel(Module);
+  bindTorchLaunch(Module);
   Module.def("allocate", allocate, nb::arg("shape"), nb::arg("dtype"),
              nb::arg("device").none(), nb::arg("contents") = nb::none());
   Module.def("get_num_threads", [] { return NumThreads; });

@@ -1,43 +1,32 @@
 #include "Operator.h"
 
-#include "Call.h"
-
-#include <array>
+#include <algorithm>
 
 namespace opkiln::python {
 namespace {
 
-bool isOptionalInput(const opkiln_operator &Op, int32_t Argument) {
-  return Argument < Op.num_inputs &&
-         Op.tensors[Argument].role == OPKILN_TENSOR_OPTIONAL;
+bool isRequired(const opkiln_operator &Op, int32_t Argument) {
+  return Argument < Op.num_inputs
+             ? Op.tensors[Argument].role != OPKILN_TENSOR_OPTIONAL
+             : Op.params[Argument - Op.num_inputs].required;
 }
 
 } // namespace
 
-Operator::Operator(const opkiln_operator &Descriptor) : Descriptor(Descriptor) {
-  for (bool IsOptional : {false, true})
-    for (int32_t I = 0; I < Descriptor.num_inputs + Descriptor.num_params; ++I)
-      if (isOptionalInput(Descriptor, I) == IsOptional)
-        Positions.push_back(I);
-}
-
-nb::object Operator::makeFunction(nb::handle Self, const char *FunctionName,
-                                  const nb::list &Keywords,
-                                  const char *Docstring) {
+Operator::Operator(const opkiln_operator &Descriptor, const nb::list &Keywords,
+                   std::vector<int32_t> Positions)
+    : Descriptor(Descriptor), Positions(std::move(Positions)) {
   for (nb::handle Keyword : Keywords) {
     PyObject *Interned = Keyword.inc_ref().ptr();
     if (!Keyword.is_none())
       PyUnicode_InternInPlace(&Interned);
     Names.push_back(nb::steal(Interned));
   }
-  Name = FunctionName;
-  Doc = Docstring;
-  // Python casts it back, as the flags say.
-  // NOLINTNEXTLINE(bugprone-casting-through-void)
-  auto *Entry = reinterpret_cast<PyCFunction>(reinterpret_cast<void *>(enter));
-  Definition = {Name.c_str(), Entry, METH_FASTCALL | METH_KEYWORDS,
-                Doc.c_str()};
-  return own(PyCFunction_New(&Definition, Self.ptr()));
+}
+
+nb::object Operator::makeFunction(nb::handle Self, const char *Name,
+                                  const char *Doc) {
+  return Function.make<Operator, &Operator::enter>(Self, Name, Doc);
 }
 
 size_t Operator::findKeyword(PyObject *Keyword) const {
@@ -57,59 +46,35 @@ size_t Operator::findKeyword(PyObject *Keyword) const {
         own(PyUnicode_Join(nb::str(", ").ptr(), Known.ptr())).ptr());
 }
 
-void Operator::matchArguments(PyObject *const *Values, Py_ssize_t NumPositional,
-                              PyObject *KeywordNames, PyObject **Slots) const {
+CallArguments Operator::matchArguments(Values Given, Scratch &Lists) {
   const opkiln_operator &Op = Descriptor;
-  int32_t MostPositional = Op.num_inputs + Op.num_params;
-  if (NumPositional > MostPositional)
+  if (Given.Positional.size() > Positions.size())
     raise(PyExc_TypeError,
-          "%s: it takes %d positional arguments at most, not %zd", Op.name,
-          MostPositional, NumPositional);
-  for (Py_ssize_t I = 0; I < NumPositional; ++I)
-    Slots[Positions[I]] = Values[I];
-
-  Py_ssize_t NumKeywords = KeywordNames ? PyTuple_GET_SIZE(KeywordNames) : 0;
-  for (Py_ssize_t I = 0; I < NumKeywords; ++I) {
-    PyObject *Keyword = PyTuple_GET_ITEM(KeywordNames, I);
-    if (std::exchange(Slots[findKeyword(Keyword)], Values[NumPositional + I]))
+          "%s: it takes %zu positional arguments at most, not %zu", Op.name,
+          Positions.size(), Given.Positional.size());
+  auto Slots = Lists.make<PyObject *>(Names.size());
+  std::ranges::fill(Slots, nullptr);
+  for (size_t I = 0; I < Given.Positional.size(); ++I)
+    Slots[Positions[I]] = Given.Positional[I];
+  for (size_t I = 0; I < Given.numKeywords(); ++I)
+    if (std::exchange(Slots[findKeyword(Given.getKeyword(I))],
+                      Given.getKeywordValue(I)))
       raise(PyExc_TypeError, "%s: the argument %R is given twice", Op.name,
-            Keyword);
-  }
-  for (int32_t I = 0; I < MostPositional; ++I)
-    if (!Slots[I] && !isOptionalInput(Op, I) &&
-        (I < Op.num_inputs || Op.params[I - Op.num_inputs].required))
+            Given.getKeyword(I));
+  for (int32_t I = 0; I < Op.num_inputs + Op.num_params; ++I)
+    if (!Slots[I] && isRequired(Op, I))
       raise(PyExc_TypeError, "%s: the argument %R is missing", Op.name,
             Names[I].ptr());
+
+  auto Rest = Slots.subspan(Op.num_inputs + Op.num_params);
+  return {Slots.first(Op.num_inputs),
+          Slots.subspan(Op.num_inputs, Op.num_params),
+          {Rest[0], Rest[1], Rest[2], Rest[3], Rest[4]},
+          Last};
 }
 
-PyObject *Operator::enter(PyObject *Self, PyObject *const *Values,
-                          Py_ssize_t NumPositional, PyObject *KeywordNames) {
-  const Operator &This = *nb::inst_ptr<Operator>(Self);
-  const opkiln_operator &Op = This.Descriptor;
-  std::array<std::byte, 4096> Stack;
-  std::pmr::monotonic_buffer_resource Scratch(Stack.data(), Stack.size());
-  try {
-    std::pmr::vector<PyObject *> Slots(This.Names.size(), &Scratch);
-    This.matchArguments(Values, NumPositional, KeywordNames, Slots.data());
-    std::span<PyObject *const> All = Slots;
-    auto Options = All.last<4>();
-    return call(Op,
-                {All.first(Op.num_inputs),
-                 All.subspan(Op.num_inputs, Op.num_params), Options[0],
-                 Options[1], Options[2], Options[3]},
-                Scratch)
-        .release()
-        .ptr();
-  } catch (nb::python_error &Error) {
-    Error.restore();
-  } catch (const std::bad_alloc &) {
-    PyErr_NoMemory();
-  } catch (const std::exception &Error) {
-    PyErr_Format(PyExc_TypeError,
-                 "%s: an argument gave a value of the wrong type: %s", Op.name,
-                 Error.what());
-  }
-  return nullptr;
+nb::object Operator::enter(Values Given, Scratch &Lists) {
+  return call(Descriptor, matchArguments(Given, Lists), Lists);
 }
 
 } // namespace opkiln::python

@@ -104,6 +104,20 @@ int64_t readCount(Argument Where, nb::handle Value) {
   return Count;
 }
 
+const opkiln_shard *readShard(const char *Operator, nb::handle Value,
+                              Shard &Storage) {
+  Argument Where{Operator, "shard"};
+  const char *Needed = "a tuple of the whole shape and an origin of that rank";
+  if (!PyTuple_Check(Value.ptr()) || PyTuple_GET_SIZE(Value.ptr()) != 2)
+    refuse(PyExc_TypeError, Where, Value, Needed);
+  opkiln_shape Whole = readShape(Where, Value[0], Storage.WholeShape);
+  opkiln_shape Origin = readShape(Where, Value[1], Storage.Origin);
+  if (Whole.rank != Origin.rank)
+    refuse(PyExc_ValueError, Where, Value, Needed);
+  Storage.View = {Whole.rank, Whole.sizes, Origin.sizes};
+  return &Storage.View;
+}
+
 opkiln_value readParam(const opkiln_param &Param, Argument Where,
                        nb::handle Value, ShapeStorage *Storage,
                        nb::object &ImpliedKind) {

@@ -19,6 +19,16 @@ opkiln_value readParam(const opkiln_param &Param, Argument Where,
 /// For an input that may be a count, and is no array.
 int64_t readCount(Argument Where, nb::handle Value);
 
+struct Shard {
+  ShapeStorage WholeShape;
+  ShapeStorage Origin;
+  opkiln_shard View;
+};
+
+/// Reads a pair of the whole shape and the origin.
+const opkiln_shard *readShard(const char *Operator, nb::handle Value,
+                              Shard &Storage);
+
 } // namespace opkiln::python
 
 #endif // OPKILN_PYTHON_PARAMS_H

@@ -6,6 +6,8 @@
 
 #include <nanobind/nanobind.h>
 
+#include <span>
+
 namespace opkiln::python {
 
 namespace nb = nanobind;
@@ -38,7 +40,15 @@ inline nb::object own(PyObject *Result) {
   return nb::steal(Result);
 }
 
-/// A name in one of the package's modules, found at first use and kept. A local
+inline nb::object toTuple(std::span<const int64_t> Integers) {
+  nb::object Tuple = own(PyTuple_New(std::ssize(Integers)));
+  for (size_t I = 0; I < Integers.size(); ++I)
+    PyTuple_SET_ITEM(Tuple.ptr(), I,
+                     own(PyLong_FromLongLong(Integers[I])).release().ptr());
+  return Tuple;
+}
+
+/// A name in a module, found at first use and kept. A local
 /// static would deadlock, since an import may let go of the GIL.
 class Lazy {
 public:
@@ -57,16 +67,21 @@ private:
   PyObject *Found = nullptr;
 };
 
-/// The name of a method. Unlike a plain string, it is hashed only once.
+/// The name of a method or attribute. Unlike a plain string, it is hashed only
+/// once.
 class Method {
 public:
   explicit constexpr Method(const char *Text) : Text(Text) {}
 
-  template <typename... Values>
-  nb::object operator()(nb::handle Self, Values &&...Arguments) {
+  nb::handle operator*() {
     if (!Name)
       Name = own(PyUnicode_InternFromString(Text)).release().ptr();
-    return Self.attr(Name)(std::forward<Values>(Arguments)...);
+    return Name;
+  }
+
+  template <typename... Values>
+  nb::object operator()(nb::handle Self, Values &&...Arguments) {
+    return Self.attr(**this)(std::forward<Values>(Arguments)...);
   }
 
 private:

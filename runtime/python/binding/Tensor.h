@@ -15,7 +15,7 @@ using Device = std::optional<int32_t>;
 /// It has its own sizes and strides, since another thread may reshape the array
 /// while the GIL is released.
 struct Tensor {
-  // Written out, so that a vector of these does not clear their arrays.
+  // Written out, so that a list of these does not clear their arrays.
   Tensor() noexcept {}
   Tensor(const Tensor &) = delete;
   Tensor &operator=(const Tensor &) = delete;
@@ -28,9 +28,15 @@ struct Tensor {
   bool hasType() const { return View.dtype.bits != 0; }
   Device device() const;
   int64_t size() const;
+  template <typename T> T *data() const {
+    return reinterpret_cast<T *>(static_cast<char *>(View.data) +
+                                 View.byte_offset);
+  }
 
   /// The caller's array, or the one made for an output; null until then.
   nb::object Array;
+  /// That of `Array`: see getKind.
+  nb::object Kind;
   /// Keeps a DLPack export alive.
   nb::object Capsule;
   /// Made by its kind's `empty`, and so to be passed to its `finish`.

@@ -13,6 +13,7 @@ class Param:
     default: object
     choices: list[str]
     binds: int
+    tensor: int
     may_be_tensor: bool
 
 class TypeVariable:
@@ -20,9 +21,18 @@ class TypeVariable:
     allowed: list[str]
     fallback: str
 
+class Term:
+    factor: int
+    dimension: int
+    axis: int
+
 class Dimension:
     name: str
     is_group: bool
+    is_sum: bool
+    is_row: bool
+    constant: int
+    terms: list[Term]
 
 class Tensor:
     name: str
@@ -32,6 +42,18 @@ class Tensor:
     partner: int
     type_variable: int
     dimensions: list[int]
+
+class GradientArgument:
+    name: str
+    source: str
+    index: int
+    def constant(self, param: Param, /) -> object: ...
+
+class Gradient:
+    input: int
+    callee: str
+    output: int
+    arguments: list[GradientArgument]
 
 class Description:
     name: str
@@ -44,15 +66,29 @@ class Description:
     params: list[Param]
     type_variables: list[TypeVariable]
     dimensions: list[Dimension]
+    gradients: list[Gradient]
+    unread_inputs: list[int]
 
 class Operator:
-    def __init__(self, description: Description, /) -> None: ...
-    def _make_function(
-        self, name: str, keywords: list[str | None], doc: str, /
-    ) -> Callable[..., Any]: ...
+    def __init__(
+        self, description: Description, keywords: list[str | None], positions: list[int], /
+    ) -> None: ...
+    def _make_function(self, name: str, doc: str, /) -> Callable[..., Any]: ...
+
+class TorchKernel:
+    def __init__(
+        self,
+        description: Description,
+        keywords: list[str | None],
+        positions: list[int],
+        kind: Kind,
+        /,
+    ) -> None: ...
+    def make_run(self) -> Callable[..., Any]: ...
+    def make_shortcut(self, general: Callable[..., Any], /) -> Callable[..., Any]: ...
 
 class Kind:
-    def __init__(self, exchange_api: object, has_streams: bool) -> None: ...
+    def __init__(self, exchange_api: object, has_streams: bool, is_torch: bool) -> None: ...
 
 class RngState:
     def _set(self, seed: int, offset: int, /) -> None: ...
@@ -69,5 +105,8 @@ def infer(
 def allocate(
     shape: Sequence[int], dtype: int, device: int | None, contents: bytes | None = None
 ) -> object: ...
+def use_torch_threads(parallel_for: int, get_num_threads: int, /) -> None: ...
+def defer_errors(change: int, /) -> None: ...
+def check_errors() -> None: ...
 def get_num_threads() -> int: ...
 def set_num_threads(count: int, /) -> None: ...

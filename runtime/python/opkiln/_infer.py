@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from . import _core, _dtypes
-from ._library import Operator
+from ._library import get_description
 
 # As in opkiln.h.
 _UNKNOWN = -1
@@ -70,12 +70,9 @@ def infer(
     spec. An optional input that it leaves out is absent, and the result has no absent tensor.
     A conflict of shapes is a ValueError, and one of dtypes a TypeError.
     """
-    owner = getattr(function, "__self__", None)
-    if not isinstance(owner, Operator):
-        raise TypeError(f"infer takes an operator, such as opkiln.ops.take, not {function!r}")
+    described = get_description(function)
     if only not in _HALVES:
         raise ValueError(f"only is {only!r}, but it must be 'shapes', 'dtypes' or None")
-    described = owner.description
     lifted = [param for param in described.params if param.may_be_tensor]
     if described.tensor_form and any(isinstance(known.get(p.name), Type) for p in lifted):
         known = {p.name: p.default for p in lifted} | dict(known)

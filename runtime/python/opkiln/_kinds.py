@@ -24,9 +24,13 @@ class Kind(_core.Kind):
     """Any library that speaks DLPack. Results reach it through its `from_dlpack`, if it has one."""
 
     def __init__(
-        self, namespace: Any = None, exchange_api: object = None, has_streams: bool = False
+        self,
+        namespace: Any = None,
+        exchange_api: object = None,
+        has_streams: bool = False,
+        is_torch: bool = False,
     ) -> None:
-        super().__init__(exchange_api, has_streams)
+        super().__init__(exchange_api, has_streams, is_torch)
         self.namespace = namespace
 
     def admit(self, operator: str, name: str, array: Array, is_output: bool) -> None:
@@ -121,21 +125,18 @@ class Torch(Kind):
     def __init__(self) -> None:
         torch = importlib.import_module("torch")
         exchange_api = getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
-        super().__init__(exchange_api=exchange_api, has_streams=True)
+        super().__init__(exchange_api=exchange_api, has_streams=True, is_torch=True)
         self.torch = torch
         self.forward_ad = torch.autograd.forward_ad
-        self.cpu = torch.device("cpu")
         self.dtypes = {name: getattr(torch, name) for name in _dtypes.NAMES}
 
     def admit(self, operator: str, name: str, array: Array, is_output: bool) -> None:
         if array.requires_grad and self.torch.is_grad_enabled():
             raise ValueError(
                 f"{operator}: '{name}' requires a gradient, but this call records none; "
-                "detach it or use torch.no_grad()"
+                "use torch.ops with opkiln.torch, detach it or use torch.no_grad()"
             )
-        # Unpacking is slow, and needless while no forward-mode level is open.
-        is_open = getattr(self.forward_ad, "_current_level", 0) >= 0
-        if is_open and self.forward_ad.unpack_dual(array).tangent is not None:
+        if self.forward_ad.unpack_dual(array).tangent is not None:
             raise ValueError(f"{operator}: '{name}' has a tangent, but this call would drop it")
         if array.is_neg():
             raise ValueError(
@@ -157,10 +158,9 @@ class Torch(Kind):
             return super().export(array.detach(), stream)
 
     def empty(self, shape: Shape, dtype: str, device: Device) -> Array:
-        place = self.cpu if device is None else self.torch.device("cuda", device)
-        # PyTorch reads separate sizes faster than a tuple.
-        sizes = shape or [()]
-        return self.torch.empty(*sizes, dtype=self.dtypes[dtype], device=place)
+        """The binding makes tensors on the CPU itself."""
+        place = self.torch.device("cuda", device)
+        return self.torch.empty(shape, dtype=self.dtypes[dtype], device=place)
 
     def copy_in(self, values: npt.NDArray[Any], device: Device) -> Array:
         if device is None:
@@ -179,6 +179,8 @@ NAMES = ["numpy", *_FRAMEWORKS, "dlpack"]
 
 # The binding keeps what `find_kind` returns here.
 KINDS_BY_TYPE: dict[type, Kind | None] = {}
+# The binding finds here, by name, what `choose` has given for no device.
+KINDS_ON_THE_CPU: dict[str, Kind] = {}
 
 
 @functools.cache
@@ -233,4 +235,6 @@ def choose(
 
     if (is_cuda and kind is NUMPY) or (not is_cuda and isinstance(kind, CuPy)):
         raise DeviceError(f"{operator}: device is {device!r}, where that kind of array cannot be")
+    if name and not is_cuda:
+        KINDS_ON_THE_CPU[name] = kind
     return kind, kind.current_device() if is_cuda and number is None else number

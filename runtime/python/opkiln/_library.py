@@ -18,14 +18,21 @@ _BUILT_IN = PREFIX / "lib/libopkiln_ops.so"
 class Operator(_core.Operator):
     """The `__self__` of an operator's function."""
 
-    def __init__(self, description: _core.Description, library: "Library") -> None:
-        super().__init__(description)
-        self.description = description
+    def __init__(self, signature: Signature, library: "Library") -> None:
+        super().__init__(signature.operator, signature.keywords(), signature.positions())
+        self.description = signature.operator
         self.library = library
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Python pickles a built-in function as an attribute of its `__self__`.
         return self.library.__reduce__()
+
+
+def get_description(function: object) -> _core.Description:
+    owner = getattr(function, "__self__", None)
+    if not isinstance(owner, Operator):
+        raise TypeError(f"an operator such as opkiln.ops.take is needed, not {function!r}")
+    return owner.description
 
 
 class Library:
@@ -41,8 +48,7 @@ class Library:
             signature = Signature(description)
             # The form in which `inspect` reads a built-in function's signature.
             doc = f"{name}{signature.format(annotated=False)}\n--\n\n{signature.docstring()}"
-            function = Operator(description, self)._make_function(name, signature.keywords(), doc)
-            vars(self)[name] = function
+            vars(self)[name] = Operator(signature, self)._make_function(name, doc)
 
     if TYPE_CHECKING:
 

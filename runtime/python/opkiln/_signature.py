@@ -28,6 +28,22 @@ def _literal(choices: list[str]) -> str:
     return f"Literal[{', '.join(map(repr, choices))}]"
 
 
+# In the order of the binding's `Options`: each one's annotation and text.
+_OPTIONS = {
+    "out": ("Any", "The array to write to, or a tuple of one or None for each output."),
+    "rng": ("Rng | None", "The Rng to draw from. By default, the one that `opkiln.seed` restarts."),
+    "device": ("object", "'cpu', 'cuda', 'cuda:N' or a torch.device."),
+    "kind": (
+        f"{_literal(_kinds.NAMES)} | None",
+        f"The kind of array to return: {', '.join(_kinds.NAMES)}.",
+    ),
+    "shard": (
+        "tuple[Iterable[SupportsIndex], Iterable[SupportsIndex]] | None",
+        "The shape of a whole, and the origin in it of the block to make.",
+    ),
+}
+
+
 def _annotate(param: _core.Param) -> str:
     annotation = {
         "float": "SupportsFloat",
@@ -73,34 +89,22 @@ class Signature:
             *(each for each in self.inputs if each.default),
         ]
 
-        def option(applies: bool, name: str, annotation: str, doc: str) -> Argument | None:
-            return add(name, annotation, "None", doc) if applies else None
+        # Python has no way to write a required positional argument after an optional one.
+        has_default = [each.default is not None for each in self.positional]
+        self.num_by_position = next(
+            (at for at, given in enumerate(has_default) if not given and any(has_default[:at])),
+            len(has_default),
+        )
 
-        several = len(operator.outputs) > 1
-        needs_no_array = all(each.role in ("optional", "or_count") for each in operator.inputs)
-        self.options = [
-            option(
-                True,
-                "out",
-                "Any",
-                "A tuple of arrays to write to." if several else "An array to write to.",
-            ),
-            option(
-                operator.draw_sites > 0,
-                "rng",
-                "Rng | None",
-                "The Rng to draw from. By default, the one that `opkiln.seed` restarts.",
-            ),
-            option(
-                needs_no_array, "device", "object", "'cpu', 'cuda', 'cuda:N' or a torch.device."
-            ),
-            option(
-                needs_no_array,
-                "kind",
-                f"{_literal(_kinds.NAMES)} | None",
-                f"The kind of array to return: {', '.join(_kinds.NAMES)}.",
-            ),
-        ]
+        self.needs_no_array = all(each.role in ("optional", "or_count") for each in operator.inputs)
+        applicable = ["out"]
+        applicable += ["rng", "shard"] if operator.draw_sites else []
+        applicable += ["device", "kind"] if self.needs_no_array else []
+        self.options = {
+            name: add(name, annotation, "None", doc)
+            for name, (annotation, doc) in _OPTIONS.items()
+            if name in applicable
+        }
 
     def _describe_tensor(self, tensor: _core.Tensor) -> str:
         dimensions = [self.operator.dimensions[at] for at in tensor.dimensions]
@@ -135,8 +139,13 @@ class Signature:
         return param.doc
 
     def keywords(self) -> list[str | None]:
-        arguments = (*self.inputs, *self.params, *self.options)
+        """For the binding: the inputs, the parameters, and each option or None."""
+        arguments = (*self.inputs, *self.params, *map(self.options.get, _OPTIONS))
         return [each.name if each else None for each in arguments]
+
+    def positions(self) -> list[int]:
+        """For the binding: the place among the keywords of each positional argument."""
+        return [self.keywords().index(each.name) for each in self.positional]
 
     def format(self, annotated: bool) -> str:
         def format_one(argument: Argument) -> str:
@@ -144,20 +153,14 @@ class Signature:
             equals = " = " if annotated else "="
             return text if argument.default is None else text + equals + argument.default
 
-        # Python has no way to write a required positional argument after an optional one.
-        has_default = [argument.default is not None for argument in self.positional]
-        star = next(
-            (at for at, given in enumerate(has_default) if not given and any(has_default[:at])),
-            len(has_default),
-        )
-        parts = [format_one(each) for each in (*self.positional, *self.options) if each]
-        parts.insert(star, "*")
+        parts = [format_one(each) for each in (*self.positional, *self.options.values())]
+        parts.insert(self.num_by_position, "*")
         return f"({', '.join(parts)})"
 
     def docstring(self) -> str:
         operator = self.operator
         sections = {
-            "Args": [(each.name, each.doc) for each in (*self.positional, *self.options) if each],
+            "Args": [(each.name, each.doc) for each in (*self.positional, *self.options.values())],
             "Returns": [(each.name, self._describe_tensor(each)) for each in operator.outputs],
             "Dtypes": [
                 (

@@ -1,6 +1,6 @@
 """Type stubs for a library's functions."""
 
-from ._library import Library
+from ._library import Library, get_description
 from ._signature import Signature
 
 _IMPORTS = """\
@@ -23,7 +23,7 @@ def stubs(library: Library) -> str:
     """The text of a .pyi file, for a module that holds the library's functions."""
     parts = [_IMPORTS]
     for name, function in vars(library).items():
-        signature = Signature(function.__self__.description)
+        signature = Signature(get_description(function))
         roles = [output.role for output in signature.operator.outputs]
         is_tuple = len(roles) > 1 and "on_request" not in roles
         result = f"tuple[{', '.join(['Any'] * len(roles))}]" if is_tuple else "Any"
