@@ -40,6 +40,6 @@ set_target_properties(opkiln_runtime PROPERTIES
   UNITY_BUILD OFF)
 target_compile_definitions(opkiln_runtime PRIVATE _GNU_SOURCE)
 target_compile_options(opkiln_runtime PRIVATE
-  -O2 -Wall -Wextra -ffp-contract=off)
+  -O2 -Wall -Wextra -Wno-error -ffp-contract=off)
 target_include_directories(opkiln_runtime PUBLIC include)
 add_library(opkiln::runtime ALIAS opkiln_runtime)

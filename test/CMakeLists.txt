@@ -3,7 +3,8 @@ add_subdirectory(runtime)
 add_subdirectory(Tools)
 
 # Their tests compile these. The target tells clang-tidy how.
-add_library(LintOnly OBJECT EXCLUDE_FROM_ALL e2e/philox_oracle.c)
+add_library(LintOnly OBJECT EXCLUDE_FROM_ALL e2e/philox_oracle.c e2e/emulated/serve_calls.c)
+target_link_libraries(LintOnly PRIVATE opkiln_runtime)
 if(OPKILN_CUDA_INCLUDE_DIR)
   target_sources(LintOnly PRIVATE runtime/DriverDeclarations.cpp)
   target_include_directories(LintOnly SYSTEM PRIVATE ${OPKILN_CUDA_INCLUDE_DIR})

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-typedef unsigned __int128 uint128;
+__extension__ typedef unsigned __int128 uint128;
 
 enum {
   FRACTION_BITS = 52,

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from harness import cuda, library
 from harness.backends import CPU_FEATURES, Backend, Everywhere, missing_features
+from harness.emulator import EmulatedBackend
 
 ROOT = Path(__file__).resolve().parents[2]
 CHECKSUMS = Path(__file__).with_name("checksums.json")
@@ -25,6 +26,8 @@ def pytest_addoption(parser):
     )
     parser.addoption("--build", type=Path, default=ROOT / "build", help="the build directory")
     parser.addoption("--library", type=Path, help="default: BUILD/lib/libopkiln_test_ops.so")
+    parser.addoption("--emulate", help="the command of the back end 'emulated': see emulated/")
+    parser.addoption("--golden-only", action="store_true", help="run only what has a checksum")
     parser.addoption("--update-checksums", action="store_true", help="rewrite checksums.json")
 
 
@@ -40,6 +43,11 @@ def pytest_generate_tests(metafunc):
     for fixture, names in {"backend": [*processors, gpu], "cpu": processors, "gpu": [gpu]}.items():
         if fixture in metafunc.fixturenames:
             metafunc.parametrize(fixture, names, indirect=True)
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.option.golden_only:
+        items[:] = [item for item in items if "golden" in item.fixturenames]
 
 
 @pytest.fixture(scope="session")
@@ -59,6 +67,8 @@ def open_backend(pytestconfig, operators):
         if name == "cuda-sim":
             stand_in = pytestconfig.option.build.resolve() / "lib/cuda-sim/libcuda.so.1"
             return Backend(operators, name, cuda.Driver(stand_in))
+        if name == "emulated":
+            return EmulatedBackend(operators, pytestconfig.option.emulate)
         return Backend(operators, None if name == "cpu" else name)
 
     return open_by_name

@@ -65,7 +65,6 @@ class CpuSession:
 
     def call(self, name, arrays, params, rng=None, byte_offsets=False, workspace=None):
         """`rng` is a pointer. With `byte_offsets`, each tensor's data is its owner's start."""
-        operator = self.backend.operators[name]
         tensors = []
         for array in arrays:
             if not isinstance(array, np.ndarray):
@@ -76,7 +75,10 @@ class CpuSession:
         if workspace is not None:
             self.context.workspace = self.place(workspace)
             self.context.workspace_size = workspace.nbytes
-        raise_on_error(operator.bind(self.context, tensors, params, rng)(), self.context)
+        raise_on_error(self.invoke(name, tensors, params, rng), self.context)
+
+    def invoke(self, name, tensors, params, rng):
+        return self.backend.operators[name].bind(self.context, tensors, params, rng)()
 
 
 class CudaSession(CpuSession):
