@@ -1,5 +1,6 @@
 #include "compiler/Emit/Header.h"
 
+#include "compiler/Emit/Reference.h"
 #include "compiler/Emit/Signature.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -45,7 +46,10 @@ std::string describe(const Spec &Operator) {
         DTypes != Variable.Name)
       Text += formatv("\n{0} is one of {1}.", Variable.Name, DTypes);
   for (const Check *C : getNamedChecks(Operator))
-    Text += formatv("\nRequires {0} [{1}].", C->Rule, C->Name);
+    Text += formatv("\n{0} [{1}].",
+                    C->IsLocal ? "May fail: " + formatMessage(Operator, *C)
+                               : "Requires " + C->Rule,
+                    C->Name);
   return Text;
 }
 

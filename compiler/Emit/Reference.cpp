@@ -2,6 +2,7 @@
 
 #include "compiler/Emit/Signature.h"
 #include "dialect/IR/DTypes.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -40,15 +41,18 @@ std::vector<Section> getSections(const Spec &Operator) {
                             formatDTypes(T.Allowed)});
 
   Section Constraints{{"Constraint", "Rule"}, 2};
+  Section Errors{{"Error", "Message"}, 1};
   for (const Check *C : getNamedChecks(Operator))
-    Constraints.Rows.push_back({C->Name, C->Rule});
+    (C->IsLocal ? Errors : Constraints)
+        .Rows.push_back(
+            {C->Name, C->IsLocal ? formatMessage(Operator, *C) : C->Rule});
 
   Section Gradients{{"Gradient of", "Call"}, 2};
   for (const Gradient &G : Operator.Gradients)
     Gradients.Rows.push_back({Operator.Tensors[G.Input].Name, G.Text});
 
-  std::vector<Section> All = {Inputs, Outputs,     Params,
-                              Types,  Constraints, Gradients};
+  std::vector<Section> All = {Inputs,      Outputs, Params,   Types,
+                              Constraints, Errors,  Gradients};
   erase_if(All, [](const Section &L) { return L.Rows.empty(); });
   return All;
 }
@@ -70,6 +74,13 @@ std::string formatExample(const Spec &Operator, const Example &Values) {
   }
   return toOneLine(Operator.Name + "(" + join(Arguments, ", ") + ")" +
                    (Results.empty() ? "" : " -> " + join(Results, ", ")));
+}
+
+std::string formatExamples(const Spec &Operator) {
+  std::string Lines;
+  for (const Example &Values : Operator.Examples)
+    Lines += formatExample(Operator, Values) + "\n";
+  return Lines;
 }
 
 std::string describeDraws(const Spec &Operator) {
@@ -127,7 +138,49 @@ void writeMarkdown(raw_ostream &Out, const Section &Table) {
   Out << "\n";
 }
 
-void writeMarkdown(raw_ostream &Out, const Spec &Operator) {
+/// An operator, and the other forms that its file yields.
+struct Family {
+  const Spec *Base = nullptr;
+  std::vector<const Spec *> Forms;
+};
+
+/// Of the operators of one file, only its own has no input.
+std::vector<Family> listFamilies(ArrayRef<Spec> Operators) {
+  MapVector<const Spec *, Family> Families;
+  auto FindBase = [&](const Spec &Operator) {
+    const Spec *Base = find_if(Operators, [&](const Spec &Other) {
+      return Other.NumInputs == 0 && Other.Files[0] == Operator.Files[0];
+    });
+    return Base == Operators.end() ? &Operator : Base;
+  };
+  for (const Spec &Operator : Operators)
+    if (FindBase(Operator) == &Operator)
+      Families[&Operator].Base = &Operator;
+  for (const Spec &Operator : Operators)
+    if (const Spec *Base = FindBase(Operator); Base != &Operator)
+      Families[Base].Forms.push_back(&Operator);
+  auto Found = make_second_range(Families);
+  return {Found.begin(), Found.end()};
+}
+
+Section getFormSection(const Family &All) {
+  Section Table{{"Form", "Tensors", "Further types"}, 2};
+  for (const Spec *Form : All.Forms) {
+    std::vector<std::string> Tensors, Types;
+    for (const TensorDecl &Tensor : Form->Tensors)
+      Tensors.push_back(Tensor.Name + ": " + formatRule(*Form, Tensor));
+    for (const TypeVariable &T : Form->TypeVariables)
+      if (none_of(All.Base->TypeVariables,
+                  [&](const TypeVariable &Own) { return Own.Name == T.Name; }))
+        Types.push_back("`" + T.Name + "`: " + formatDTypes(T.Allowed));
+    Table.Rows.push_back(
+        {formatSignature(*Form), join(Tensors, "; "), join(Types, "; ")});
+  }
+  return Table;
+}
+
+void writeMarkdown(raw_ostream &Out, const Family &All) {
+  const Spec &Operator = *All.Base;
   // No line of a fenced block can close it, since each starts with a name.
   Out << "\n## `" << Operator.Name << "`\n\n"
       << escapeProse(Operator.Summary) << "\n\n```\n"
@@ -139,12 +192,13 @@ void writeMarkdown(raw_ostream &Out, const Spec &Operator) {
     writeMarkdown(Out, Table);
   if (Operator.DrawSites)
     Out << "\n" << describeDraws(Operator) << "\n";
-  if (Operator.Examples.empty())
-    return;
-  Out << "\nExamples:\n\n```\n";
-  for (const Example &Values : Operator.Examples)
-    Out << formatExample(Operator, Values) << "\n";
-  Out << "```\n";
+  if (!All.Forms.empty())
+    writeMarkdown(Out, getFormSection(All));
+  std::string Examples = formatExamples(Operator);
+  for (const Spec *Form : All.Forms)
+    Examples += formatExamples(*Form);
+  if (!Examples.empty())
+    Out << "\nExamples:\n\n```\n" << Examples << "```\n";
 }
 
 void writePlain(raw_ostream &Out, const Section &Table) {
@@ -166,16 +220,41 @@ void writePlain(raw_ostream &Out, const Section &Table) {
 
 } // namespace
 
+std::string formatMessage(const Spec &Operator, const Check &Failed) {
+  std::string Text = Failed.Text.front();
+  for (auto [Subject, After] :
+       zip_equal(Failed.Subjects, drop_begin(Failed.Text))) {
+    if (Subject.kind == OPKILN_SUBJECT_PARAM)
+      Text += Operator.Params[Subject.index].Name + " is ";
+    else if (Subject.kind == OPKILN_SUBJECT_DIMENSION)
+      Text += Operator.Dimensions[Subject.index].Name + " is ";
+    else if (Subject.kind == OPKILN_SUBJECT_ELEMENT)
+      Text += "an element of " + Operator.Tensors[Subject.index].Name + " is ";
+    Text += "..." + After;
+  }
+  return Text;
+}
+
 std::string writeReference(ArrayRef<Spec> Operators) {
   std::string Page;
   raw_string_ostream Out(Page);
-  Out << "# Operators\n\n| Operator | Summary |\n|---|---|\n";
-  for (const Spec &Operator : Operators)
-    Out << formatv("| [`{0}`](#{1}) | {2} |\n", Operator.Name,
-                   StringRef(Operator.Name).lower(),
-                   escapeProse(Operator.Summary));
-  for (const Spec &Operator : Operators)
-    writeMarkdown(Out, Operator);
+  std::vector<Family> Families = listFamilies(Operators);
+  Out << "# Operators\n\n";
+  if (Families.size() < Operators.size())
+    Out << "A form has the law, dtypes and constraints of the operator that it "
+           "is listed under.\n`_like` takes the shape and dtype of `data`. "
+           "`sample_` takes the parameters, in order, as\ntensors of one "
+           "shape, and draws `shape` values for each of their elements.\n\n";
+  Out << "| Operator | Summary |\n|---|---|\n";
+  for (const auto &[Base, Forms] : Families) {
+    Out << formatv("| [`{0}`](#{1})", Base->Name,
+                   StringRef(Base->Name).lower());
+    for (const Spec *Form : Forms)
+      Out << ", `" << Form->Name << "`";
+    Out << " | " << escapeProse(Base->Summary) << " |\n";
+  }
+  for (const Family &All : Families)
+    writeMarkdown(Out, All);
   return Page;
 }
 
@@ -191,9 +270,7 @@ std::string writePlainReference(const Spec &Operator) {
   if (Operator.DrawSites)
     Out << "\n" << describeDraws(Operator) << "\n";
   if (!Operator.Examples.empty())
-    Out << "\nExamples\n";
-  for (const Example &Values : Operator.Examples)
-    Out << formatExample(Operator, Values) << "\n";
+    Out << "\nExamples\n" << formatExamples(Operator);
   return Page;
 }
 

@@ -215,6 +215,20 @@ Value Arithmetic::negate(ScalarType Type, Value A) {
                        : fold<arith::SubIOp>(integer(A.getType(), 0), A);
 }
 
+Value Arithmetic::multiply(ArrayRef<Scalar> Extents) {
+  Value Product = index(1);
+  for (const Scalar &Extent : Extents)
+    Product = fold<arith::MulIOp>(Product, Extent.IR);
+  return Product;
+}
+
+Value Arithmetic::flatten(ArrayRef<Scalar> Extents, ValueRange Indices) {
+  Value Flat = index(0);
+  for (auto [Extent, Index] : llvm::zip(Extents, Indices))
+    Flat = fold<arith::AddIOp>(fold<arith::MulIOp>(Flat, Extent.IR), Index);
+  return Flat;
+}
+
 Value Arithmetic::saturate(const Scalar &From, ScalarType To) {
   Type Real = From.IR.getType();
   Type Whole = getIRType(To);

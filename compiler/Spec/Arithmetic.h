@@ -55,6 +55,9 @@ public:
   Value convert(const Scalar &From, ScalarType To);
   /// Between float types, the half types among them.
   Value resizeFloat(Value A, mlir::Type To);
+  Value multiply(ArrayRef<Scalar> Extents);
+  /// The row-major position of an element.
+  Value flatten(ArrayRef<Scalar> Extents, mlir::ValueRange Indices);
 
 private:
   mlir::Operation *getLastOp() const;

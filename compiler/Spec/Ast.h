@@ -58,6 +58,8 @@ struct Constraint {
   /// The condition as written, on one line.
   std::string Rule;
   std::optional<Identifier> Message;
+  /// It is a statement with a message of its own.
+  bool IsLocal = false;
 };
 
 struct Stmt;

@@ -47,6 +47,8 @@ private:
     /// For a `var`, its place in `LocalFlow::Variables`.
     std::optional<size_t> Variable;
     const Binding *Outer = nullptr;
+    /// Of this name and the outer ones.
+    unsigned Count = 1;
   };
 
   /// What the statement being built can see and do.
@@ -131,6 +133,8 @@ private:
   bool assignTensors(const Stmt &Node);
   Item evaluateArgument(const Expr &Argument);
   Shape toShape(const Item &Given);
+  /// The size of one axis, even from the extent of a group.
+  Scalar toAxis(const Item &Given, const Twine &Role);
   Item evaluateShape(const Expr &Node);
   Item buildShape(StringRef Name, const Items &Arguments);
 
@@ -141,18 +145,23 @@ private:
   SmallVector<Scalar, 3> getOperands(StringRef Name, ArrayRef<Item> Arguments,
                                      bool (*Accepts)(ScalarType),
                                      StringRef Accepted);
-  TypeValue getType(const Item &Given, const Twine &Role);
-  ScalarType getValueType(const Item &Given, const Twine &Role);
-  Item convert(const Item &Type, const Item &Given);
-  Item buildRoundTo(StringRef Name, const Items &Arguments);
-  Item buildBitcast(StringRef Name, const Items &Arguments);
-  Item buildTypeof(StringRef Name, const Items &Arguments);
   Item buildFloatFunction(StringRef Name, const Items &Arguments);
   Item buildAxisSize(StringRef Name, const Items &Arguments);
   Item buildAbs(StringRef Name, const Items &Arguments);
   Item buildMinMax(StringRef Name, const Items &Arguments);
   Item buildBitFunction(StringRef Name, const Items &Arguments);
   Item buildExtent(StringRef Name, const Items &Arguments);
+
+  // Conversions.cpp
+  TypeValue getType(const Item &Given, const Twine &Role);
+  ScalarType getValueType(const Item &Given, const Twine &Role);
+  Item convert(const Item &Type, const Item &Given);
+  Item buildRoundTo(StringRef Name, const Items &Arguments);
+  Scalar wrap(const Scalar &Integer, const TypeValue &Type);
+  /// What is left of a value in an element of the array's dtype.
+  Scalar narrow(const Scalar &Computed, const Tensor &Array);
+  Item buildBitcast(StringRef Name, const Items &Arguments);
+  Item buildTypeof(StringRef Name, const Items &Arguments);
 
   // Statements.cpp
   /// Runs `Then` after the statements, on the paths that reach their end.
@@ -191,13 +200,17 @@ private:
   Value evaluateCount(const Stmt &Node);
   void checkTrips(Value IsWithinBound);
 
-  // Checks.cpp
+  // Message.cpp
   class Message;
-  void executeRequire(const Constraint &Required);
+  std::string spellRule(const Constraint &Required);
   void describeRule(const Constraint &Required, Message &Text);
   void expandMessage(const Identifier &Pattern, Message &Text);
   void addSubject(Message &Text, StringRef Name, const Item &Subject,
                   bool ValueAlone);
+
+  // Checks.cpp
+  void checkIgnoresDTypes(const Constraint &Required);
+  void executeRequire(const Constraint &Required);
   /// A check of the compiler's own. Each `{}` stands for one of `Values`.
   void addCheck(Value Condition, StringRef Name, const Twine &Pattern,
                 ArrayRef<Scalar> Values = {});
@@ -237,6 +250,12 @@ private:
   void guardUpdates();
   void accumulate(const Tensor &Output);
   void checkInPlace(const Tensor &Output);
+  Value isAdding(const Tensor &Output);
+  /// A map over an output, which has no elements unless the condition holds.
+  void buildMapIf(Value Condition, const Tensor &Output,
+                  llvm::function_ref<void(mlir::ValueRange)> Build);
+  void workOnCopy(const Tensor &Output);
+  void checkBeforeWriting();
   /// The places in `Stages` of those with an access of this kind.
   template <typename AccessOp> SmallVector<size_t> findStages(Value Array);
   void failAt(mlir::Operation *Op, const Twine &Message);

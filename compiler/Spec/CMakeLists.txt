@@ -1,10 +1,14 @@
 opkiln_component(OpkilnSpec
   SOURCES
-    Accesses.cpp Arithmetic.cpp Branches.cpp Builtins.cpp Calls.cpp Checks.cpp
-    Diagnostics.cpp Draws.cpp Expressions.cpp Item.cpp Json.cpp Kernels.cpp Lexer.cpp
-    Literal.cpp Loops.cpp Maps.cpp Modules.cpp Operator.cpp Params.cpp Parser.cpp
-    Dimensions.cpp Forms.cpp Gradients.cpp Roles.cpp SampleForm.cpp Sharing.cpp Updates.cpp
-    Signature.cpp Spec.cpp Statements.cpp Types.cpp
-    Bounds.cpp CallArguments.cpp CopyBody.cpp MatchShapes.cpp OperatorCall.cpp Operators.cpp
-    Collectives.cpp Coverage.cpp HostControl.cpp Streams.cpp
+    # Text and signatures.
+    Diagnostics.cpp Dimensions.cpp Forms.cpp Gradients.cpp Json.cpp JsonReader.cpp Lexer.cpp
+    Literal.cpp Modules.cpp Operators.cpp Params.cpp Parser.cpp Roles.cpp SampleForm.cpp
+    Signature.cpp Spec.cpp StatementParser.cpp Types.cpp
+    # Bodies.
+    Accesses.cpp Arithmetic.cpp Bounds.cpp Branches.cpp Builtins.cpp Calls.cpp Checks.cpp
+    Collectives.cpp Conversions.cpp Coverage.cpp Draws.cpp Expressions.cpp HostControl.cpp
+    Item.cpp Kernels.cpp Loops.cpp Maps.cpp Message.cpp Operator.cpp Sharing.cpp Statements.cpp
+    Streams.cpp Updates.cpp
+    # Calls of operators.
+    CallArguments.cpp CopyBody.cpp MatchShapes.cpp OperatorCall.cpp
   LINKS OpkilnIR nlohmann_json::nlohmann_json)

@@ -39,10 +39,8 @@ void Builder::OperatorCall::bindInput(size_t Number, const Item &Given) {
   std::string Role = "'" + Declared.Name + "'";
   bool IsTensor = std::holds_alternative<Tensor *>(Given);
   if (!IsTensor && Declared.Role == OPKILN_TENSOR_OR_COUNT) {
-    Scalar Count = Caller.toShape(Caller.toScalar(Given, Role)).Extents[0];
-    if (Caller.isGroup(Count))
-      Count.From = {};
-    addStandIn(Number, ScalarType::Int64).Extents = {Count};
+    addStandIn(Number, ScalarType::Int64).Extents = {
+        Caller.toAxis(Given, Role)};
     return;
   }
   if (!IsTensor && Declared.Role == OPKILN_TENSOR_OR_SCALAR) {

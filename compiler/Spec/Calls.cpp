@@ -93,6 +93,8 @@ Items Builder::call(const Item &Target, Items Arguments) {
 Item Builder::makeClosure(const Definition &Defined) {
   checkParameters(Defined, Diag);
   SaveAndRestore Names(Current.Names);
+  // Each variable is copied.
+  Size += State.Local.Variables.size();
   for (const Binding *Local = Current.Names; Local; Local = Local->Outer)
     if (Local->Variable && findLocal(Local->Name) == Local)
       bind(Local->Name, State.Local.Variables[*Local->Variable]);

@@ -33,15 +33,6 @@ SmallVector<Value> Builder::OperatorCall::getExtents(Value Array) const {
                              });
 }
 
-Value Builder::OperatorCall::flatten(ArrayRef<Scalar> Extents,
-                                     ValueRange Indices) {
-  Value Flat = Ops.index(0);
-  for (auto [Extent, Index] : llvm::zip(Extents, Indices))
-    Flat = Ops.fold<arith::AddIOp>(Ops.fold<arith::MulIOp>(Flat, Extent.IR),
-                                   Index);
-  return Flat;
-}
-
 SmallVector<Value> Builder::OperatorCall::getIndices(Value Array,
                                                      ValueRange Indices) {
   if (Array.getDefiningOp<ScratchOp>())
@@ -106,22 +97,6 @@ Value Builder::OperatorCall::toCallee(Value Element, size_t Number) {
              : Ops.convert(Read, Own);
 }
 
-Scalar Builder::OperatorCall::wrap(const Scalar &Integer,
-                                   const TypeValue &Type) {
-  Value Whole = Ops.convert(Integer, ScalarType::Int64);
-  Value Wrapped;
-  for (opkiln_dtype DType : getMembers(Type.DTypes)) {
-    ScalarType Sign =
-        DType == OPKILN_UINT8 ? ScalarType::UInt64 : ScalarType::Int64;
-    Scalar Spare{Sign, Ops.index(64 - (8 * int64_t{getByteSize(DType)}))};
-    Value Raised = Ops.shift(BinaryOp::ShiftLeft, {Sign, Whole}, Spare);
-    Value Stored = Ops.shift(BinaryOp::ShiftRight, {Sign, Raised}, Spare);
-    Value IsChosen = Caller.areEqual(Type, {Type.Compute, setOf(DType)});
-    Wrapped = Wrapped ? Ops.select(IsChosen, Stored, Wrapped) : Stored;
-  }
-  return {ScalarType::Int64, Wrapped};
-}
-
 // A temp holds computed values, so it gets the rounding that memory would do.
 Value Builder::OperatorCall::toCaller(Value Element, size_t Number) {
   int32_t Variable = Callee.Tensors[Number].TypeVariable;
@@ -135,14 +110,8 @@ Value Builder::OperatorCall::toCaller(Value Element, size_t Number) {
     Written = {Carrier, isFloat(Carrier) ? Ops.fold<arith::BitcastOp>(
                                                Ops.getIRType(Carrier), Element)
                                          : Ops.convert(Written, Carrier)};
-  } else if (!IsExact && !isFloat(Written.Type)) {
-    Written = wrap(Written, Array.Type);
   } else if (!IsExact) {
-    if (!llvm::all_of(getMembers(Array.Type.DTypes), opkiln::isFloat))
-      fail("'" + Callee.Tensors[Number].Name +
-           "' is computed in floats, so it cannot be a temp of integers");
-    Written = Caller.toScalar(
-        Caller.buildRoundTo("round_to", {Array.Type, Written}), "a result");
+    Written = Caller.narrow(Written, Array);
   }
   return Ops.convert(Written, Array.Element);
 }
@@ -178,7 +147,7 @@ void Builder::OperatorCall::copy(MapOp Op) {
                          llvm::zip(Op.getIndices(), Op.getExtents())) {
                       Run Own = getRun(Extent);
                       Splices[Index] = {Extent, Indices.take_front(Own.size())};
-                      Copies.map(Index, flatten(Own, Indices));
+                      Copies.map(Index, Ops.flatten(Own, Indices));
                       Indices = Indices.drop_front(Own.size());
                     }
                     Copies.map(Op.getFlatIndex(), Caller.Here.Element);
@@ -261,6 +230,7 @@ void Builder::OperatorCall::copy(CheckOp Op) {
   const Check &Source = Callee.Checks[Op.getNumber()];
   Message Text;
   Text.IsLimit = Source.IsLimit;
+  Text.IsRuledOut = Source.IsRuledOut;
   Text.addText(Callee.getPublicName() + ": " + Source.Text.front());
   ValueRange Values = Op.getValues();
   for (auto [Number, Subject] : llvm::enumerate(Source.Subjects)) {
@@ -285,7 +255,7 @@ void Builder::OperatorCall::copy(CheckOp Op) {
             Array.Is == Tensor::Kind::Input) {
           Own = {Subject.kind, Subject.format, Array.Index};
           if (Callee.Tensors[Subject.index].Broadcasts)
-            Shown = flatten(
+            Shown = Ops.flatten(
                 Array.Extents,
                 shrink(Subject.index, split(Shown, getWhole(Subject.index))));
           Text.Values.push_back(Shown);
@@ -351,11 +321,8 @@ void Builder::OperatorCall::copyBody() {
   for (auto [Declared, Given] : llvm::zip(Callee.Params, Params))
     Copies.map(*Argument++, encodeParam(Declared, Given.value_or(Item())));
   for (auto [Number, Own] : llvm::enumerate(Runs)) {
-    Value Product = Ops.index(1);
-    for (const Scalar &Extent : *Own)
-      Product = Ops.fold<arith::MulIOp>(Product, Extent.IR);
     DimensionNumbers[*Argument] = Number;
-    Copies.map(*Argument++, Product);
+    Copies.map(*Argument++, Ops.multiply(*Own));
   }
   for (auto [Number, Array] : llvm::enumerate(Tensors)) {
     TensorNumbers[*Argument] = Number;

@@ -1,6 +1,8 @@
 #include "compiler/Spec/Diagnostics.h"
 
+#include "compiler/Spec/Limits.h"
 #include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Unicode.h"
 
 using namespace llvm;
@@ -15,12 +17,37 @@ const char *findBadByte(StringRef Text) {
   return Text.begin() + (Cursor - Text.bytes_begin());
 }
 
+Expected<std::unique_ptr<MemoryBuffer>> readSmallFile(StringRef Path) {
+  sys::fs::file_status Status;
+  if (std::error_code Problem = sys::fs::status(Path, Status))
+    return errorCodeToError(Problem);
+  // A pipe could be endless, and a file is read more than once.
+  if (!sys::fs::is_regular_file(Status))
+    return createStringError("it is not a regular file");
+  if (Status.getSize() > MaxFileBytes)
+    return createStringError("it has " + Twine(Status.getSize()) +
+                             " bytes, but the limit is " + Twine(MaxFileBytes));
+  return errorOrToExpected(MemoryBuffer::getFile(Path));
+}
+
+/// The whole characters that lie within some bytes of one place in a line.
+StringRef getSurroundings(StringRef Line, size_t Place) {
+  constexpr size_t Reach = 200;
+  auto StartOfCharacter = [&](size_t Byte) {
+    while (Byte < Line.size() && (Line[Byte] & 0xC0) == 0x80)
+      ++Byte;
+    return Byte;
+  };
+  return Line.slice(StartOfCharacter(Place - std::min(Place, Reach)),
+                    StartOfCharacter(Place + Reach));
+}
+
 } // namespace
 
 std::optional<StringRef> Diagnostics::open(StringRef Path, SMLoc From) {
-  auto File = MemoryBuffer::getFile(Path);
+  auto File = readSmallFile(Path);
   if (!File) {
-    error(From, "cannot read '" + Path + "': " + File.getError().message());
+    error(From, "cannot read '" + Path + "': " + toString(File.takeError()));
     return std::nullopt;
   }
   StringRef Text = (*File)->getBuffer();
@@ -46,19 +73,22 @@ void Diagnostics::append(SMLoc Place, StringRef Severity,
   }
   SMDiagnostic Found = Sources.GetMessage(Place, SourceMgr::DK_Error, "");
   StringRef Before = Found.getLineContents().take_front(Found.getColumnNo());
+  StringRef Shown = getSurroundings(Found.getLineContents(), Before.size());
   std::string Indent;
   unsigned Column = 1;
   for (; !Before.empty(); ++Column) {
     StringRef Letter = Before.take_front(getNumBytesForUTF8(Before.front()));
+    Before = Before.drop_front(Letter.size());
+    if (Letter.begin() < Shown.begin())
+      continue;
     if (Letter == "\t")
       Indent += '\t';
     else
       Indent.append(std::max(0, sys::unicode::columnWidthUTF8(Letter)), ' ');
-    Before = Before.drop_front(Letter.size());
   }
   Out << Found.getFilename() << ":" << Found.getLineNo() << ":" << Column
       << ": " << Severity << ": " << Message << "\n"
-      << Found.getLineContents() << "\n"
+      << Shown << "\n"
       << Indent << "^\n";
 }
 
@@ -93,7 +123,11 @@ Error Diagnostics::takeError() const {
 mlir::Location Diagnostics::getLocation(mlir::MLIRContext *Context,
                                         SMLoc Place) const {
   unsigned Buffer = Sources.FindBufferContainingLoc(Place);
-  auto [Line, Column] = Sources.getLineAndColumn(Place, Buffer);
+  // SourceMgr's own column would search the line, once for each op on it.
+  unsigned Line = Sources.FindLineNumber(Place, Buffer);
+  const char *Start =
+      Sources.getBufferInfo(Buffer).getPointerForLineNumber(Line);
+  auto Column = static_cast<unsigned>(Place.getPointer() - Start + 1);
   return mlir::FileLineColLoc::get(
       Context, Sources.getMemoryBuffer(Buffer)->getBufferIdentifier(), Line,
       Column);

@@ -1,6 +1,7 @@
 // Reads the entries of shape rules: names, groups, and sums such as 2 * n + 1.
 #include "compiler/Spec/Signature.h"
 
+#include "compiler/Spec/Limits.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
@@ -18,6 +19,16 @@ std::optional<int64_t> getWholeNumber(const Expr &Node) {
       Number > MaxNumber)
     return std::nullopt;
   return Number;
+}
+
+size_t countOperators(const Expr &Size) {
+  size_t Count = 0;
+  for (SmallVector<const Expr *> Pending = {&Size}; !Pending.empty();) {
+    const Expr *Node = Pending.pop_back_val();
+    Count += Node->Is == Expr::Kind::Binary;
+    Pending.append(Node->Operands);
+  }
+  return Count;
 }
 
 /// Equal sums get equal names, and so are one dimension.
@@ -123,7 +134,11 @@ int32_t SignatureReader::findDimension(const ShapeRule::Entry &Entry) {
     Diag.error(Size.Place, "only a name can stand before '...'");
 
   Dimension Sum{.IsSum = true};
-  addToSum(Size, 1, Sum);
+  if (countOperators(Size) < MaxListLength)
+    addToSum(Size, 1, Sum);
+  else
+    Diag.error(Size.Place,
+               "this size has more than " + Twine(MaxListLength) + " terms");
   erase_if(Sum.Terms, [](const opkiln_term &T) { return T.factor == 0; });
   if (Sum.Terms.empty() && Sum.Constant < 0)
     Diag.error(Size.Place, "a size cannot be negative");

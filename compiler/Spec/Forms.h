@@ -4,7 +4,7 @@
 #define OPKILN_COMPILER_SPEC_FORMS_H
 
 #include "compiler/Spec/Ast.h"
-#include "compiler/Spec/Json.h"
+#include "compiler/Spec/JsonReader.h"
 #include "compiler/Spec/Spec.h"
 
 namespace opkiln::spec {

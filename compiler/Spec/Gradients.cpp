@@ -186,8 +186,7 @@ void readGradient(const Json &Member, JsonReader &Reader,
                 Callee.Files[0],
                 PicksOutput ? readOutput(Whole, Callee, Diag) : 0,
                 GradientReader(Forward, Callee, Diag).readArguments(Call)};
-  if (!is_contained(Forward.Files, Read.File))
-    Forward.Files.push_back(Read.File);
+  Forward.addFiles(Read.File);
   Forward.Gradients.push_back(std::move(Read));
 }
 

@@ -2,7 +2,7 @@
 #ifndef OPKILN_COMPILER_SPEC_GRADIENTS_H
 #define OPKILN_COMPILER_SPEC_GRADIENTS_H
 
-#include "compiler/Spec/Json.h"
+#include "compiler/Spec/JsonReader.h"
 #include "compiler/Spec/Operators.h"
 
 namespace opkiln::spec {

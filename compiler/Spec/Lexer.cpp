@@ -85,6 +85,18 @@ bool isKeyword(StringRef Text) {
       Text);
 }
 
+std::string replaceNames(StringRef Code,
+                         const StringMap<std::string> &Replacements) {
+  std::string Replaced;
+  while (!Code.empty()) {
+    StringRef Text = Code.take_front(std::max<size_t>(measure(Code).second, 1));
+    Code = Code.drop_front(Text.size());
+    auto Found = Replacements.find(Text);
+    Replaced += Found == Replacements.end() ? Text : Found->second;
+  }
+  return Replaced;
+}
+
 std::string unquote(StringRef Text) {
   std::string Content;
   for (size_t I = 1; I + 1 < Text.size(); ++I)

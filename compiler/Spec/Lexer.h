@@ -3,6 +3,7 @@
 #define OPKILN_COMPILER_SPEC_LEXER_H
 
 #include "compiler/Spec/Diagnostics.h"
+#include "llvm/ADT/StringMap.h"
 
 namespace opkiln::spec {
 
@@ -26,6 +27,10 @@ std::vector<Token> tokenize(const SourceText &Source, Diagnostics &Diag);
 
 bool isIdentifier(StringRef Text);
 bool isKeyword(StringRef Text);
+
+/// Replaces each name that is a key.
+std::string replaceNames(StringRef Code,
+                         const llvm::StringMap<std::string> &Replacements);
 
 /// The content of a string token.
 std::string unquote(StringRef Text);

@@ -6,6 +6,12 @@
 
 namespace opkiln::spec {
 
+constexpr uint64_t MaxFileBytes = uint64_t{1} << 20;
+/// Of arguments, indices, names and values, of the choices of an enum, of the
+/// terms of a size, of imports, and of the overloads of a function.
+constexpr unsigned MaxListLength = 256;
+/// Those that one statement sees, but for the definitions of modules.
+constexpr unsigned MaxLocalNames = 2048;
 /// Of JSON values, of imports, and of brackets and blocks in one file.
 constexpr unsigned MaxNesting = 64;
 /// Of expressions and statements after inlining. It protects the stack.

@@ -82,6 +82,7 @@ void OpenLoop::setNext(Value Argument, Value Next) {
 }
 
 void Builder::openLoop(OpenLoop &Loop) {
+  Size += State.Local.Variables.size();
   for (Scalar &Variable : State.Local.Variables)
     Loop.Variables.push_back(Variable.IR = Loop.carry(Variable.IR));
   Loops.push_back(&Loop);

@@ -271,11 +271,7 @@ void Builder::OperatorCall::bindSizes(const Lengths &Solved) {
   for (auto [Declared, Given] : llvm::zip(Callee.Params, Params)) {
     if (!Declared.givesSize())
       continue;
-    // A group's extent is one number here.
-    Scalar Size = Caller.toShape(Caller.toScalar(*Given, "a size")).Extents[0];
-    if (Caller.isGroup(Size))
-      Size.From = {};
-    bindRun(Declared.Binds, Size, Declared.Name);
+    bindRun(Declared.Binds, Caller.toAxis(*Given, "a size"), Declared.Name);
   }
   auto SolveSums = [&] {
     while (llvm::any_of(llvm::seq(static_cast<int32_t>(Runs.size())),

@@ -18,8 +18,13 @@ public:
   std::vector<opkiln_subject> Subjects;
   SmallVector<Value> Values;
   /// As in `Check`.
-  bool IsLimit = false;
+  bool IsLimit = false, IsRuledOut = false, IsLocal = false;
 };
+
+/// The names and elements in a condition, in source order. What is called or
+/// indexed is left out, and so are indices.
+SmallVector<const Expr *> findMentions(const Expr &Condition,
+                                       bool EntersIndices);
 
 } // namespace opkiln::spec
 

@@ -142,7 +142,7 @@ void checkParameters(const Definition &Defined, Diagnostics &Diag) {
 
 void ModuleLoader::expose(const Definition &Defined, Module &Importer) {
   Overloads &Set = Importer.Visible[Defined.Name.Text];
-  if (is_contained(Set, &Defined))
+  if (Diag.failed() || is_contained(Set, &Defined))
     return;
   for (const Definition *Earlier : Set)
     if (!canOverload(*Earlier, Defined))
@@ -150,9 +150,16 @@ void ModuleLoader::expose(const Definition &Defined, Module &Importer) {
                  "'" + Defined.Name.Text + "' is already defined",
                  Earlier->Name.Place, "defined here");
   Set.push_back(&Defined);
+  if (Set.size() > MaxListLength)
+    Diag.error(Defined.Name.Place, "'" + Defined.Name.Text +
+                                       "' has more than " +
+                                       Twine(MaxListLength) + " overloads");
 }
 
 void ModuleLoader::link(Module &Importer) {
+  if (Importer.Syntax.Imports.size() > MaxListLength)
+    Diag.error(Importer.Syntax.Imports[MaxListLength].Place,
+               "this file has more than " + Twine(MaxListLength) + " imports");
   for (const Identifier &Name : Importer.Syntax.Imports)
     if (const Module *Imported = load(Name, Importer))
       for (const Definition &Defined : Imported->Syntax.Definitions)

@@ -24,8 +24,12 @@ bool Builder::admitNode() {
 }
 
 void Builder::bind(StringRef Name, Item Content) {
+  unsigned Count = Current.Names ? Current.Names->Count + 1 : 1;
+  if (Count > MaxLocalNames)
+    fail("more than " + Twine(MaxLocalNames) +
+         " names are declared up to here");
   Current.Names = &Bindings.emplace_back(
-      Binding{Name, std::move(Content), std::nullopt, Current.Names});
+      Binding{Name, std::move(Content), std::nullopt, Current.Names, Count});
 }
 
 const Builder::Binding *Builder::findLocal(StringRef Name) const {

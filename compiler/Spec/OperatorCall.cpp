@@ -37,9 +37,7 @@ Items Builder::callOperator(const Spec &Callee, const Expr &Call,
   SaveAndRestore Place(Ops.Place, Call.Place);
   if (!checkAtTop("a call of an operator"))
     return {Item()};
-  for (const std::string &File : Callee.Files)
-    if (!llvm::is_contained(Result.Files, File))
-      Result.Files.push_back(File);
+  Result.addFiles(Callee.Files);
   OperatorCall Plain(*this, Callee);
   OperatorCall::Arguments Given = Plain.evaluateArguments(Call);
   if (Diag.failed())
@@ -96,10 +94,20 @@ Shape Builder::toShape(const Item &Given) {
             Typed ? Typed->From : Origin()}}};
 }
 
+Scalar Builder::toAxis(const Item &Given, const Twine &Role) {
+  Scalar Size = toShape(toScalar(Given, Role)).Extents[0];
+  if (isGroup(Size))
+    Size.From = {};
+  return Size;
+}
+
 Item Builder::evaluateShape(const Expr &Node) {
   Shape Joined;
   for (const Expr *Part : Node.Operands)
     Joined.Extents.append(toShape(evaluateArgument(*Part)).Extents);
+  if (Joined.Extents.size() > OPKILN_MAX_RANK)
+    return fail("this shape has " + Twine(Joined.Extents.size()) +
+                " dimensions, but the limit is " + Twine(int{OPKILN_MAX_RANK}));
   return Joined;
 }
 

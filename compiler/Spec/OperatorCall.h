@@ -99,10 +99,8 @@ private:
   Run getWhole(size_t Number) const;
   /// Makes indices into `getWhole` those of the tensor that broadcasts to it.
   std::vector<Value> shrink(size_t Number, ArrayRef<Value> Indices);
-  Value flatten(ArrayRef<Scalar> Extents, mlir::ValueRange Indices);
   Value toCallee(Value Element, size_t Number);
   Value toCaller(Value Element, size_t Number);
-  Scalar wrap(const Scalar &Integer, const TypeValue &Type);
 
   Builder &Caller;
   Arithmetic &Ops;

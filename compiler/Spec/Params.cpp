@@ -3,6 +3,7 @@
 
 #include "compiler/Spec/Forms.h"
 #include "compiler/Spec/Lexer.h"
+#include "compiler/Spec/Limits.h"
 
 using namespace llvm;
 
@@ -18,11 +19,17 @@ int32_t SignatureReader::readBinding(const Json &Name, bool IsGroup,
   return Found;
 }
 
+int64_t SignatureReader::readSize(const Json &Value) {
+  int64_t Size = getInteger(Value);
+  if (Size < 0)
+    Diag.error(Value.Place, "a size cannot be negative");
+  return Size;
+}
+
 void SignatureReader::readFlag(const Json &Member, Param &Flag) {
   Flag.Kind = OPKILN_PARAM_BOOL;
-  if (const Json *Default = Member.find("default");
-      Default && expect(*Default, Json::Kind::Bool))
-    Flag.Default = int64_t{Default->text() == "true"};
+  if (Member.find("default"))
+    Flag.Default = int64_t{getFlag(Member, "default")};
 }
 
 void SignatureReader::readScalarParam(const Json &Member, Param &Scalar) {
@@ -48,6 +55,9 @@ void SignatureReader::readEnumParam(const Json &Member, Param &Enum) {
   Enum.Kind = OPKILN_PARAM_ENUM;
   SmallVector<StringRef> Choices;
   for (const Json &Choice : getChildren(Member, "enum", Json::Kind::List)) {
+    if (Choices.size() == MaxListLength)
+      return Diag.error(Choice.Place, "this enum has more than " +
+                                          Twine(MaxListLength) + " choices");
     StringRef Name = getString(Choice);
     if (!isIdentifier(Name))
       Diag.error(Choice.Place, "the choice '" + Name +
@@ -90,8 +100,7 @@ void SignatureReader::readShapeParam(const Json &Member, Param &Shape) {
                    " axes, but the limit is " + Twine(int{OPKILN_MAX_RANK}));
   std::vector<int64_t> Sizes;
   for (const Json &Size : Default->Children)
-    if (Sizes.emplace_back(getInteger(Size)) < 0)
-      Diag.error(Size.Place, "a size cannot be negative");
+    Sizes.push_back(readSize(Size));
   Shape.Default = std::move(Sizes);
 }
 
@@ -100,11 +109,8 @@ void SignatureReader::readSizeParam(const Json &Member, Param &Size) {
   Size.Kind = OPKILN_PARAM_INT;
   Size.Binds = readBinding(*Member.find("size_of"), /*IsGroup=*/false,
                            "but a size gives one axis");
-  if (const Json *Default = Member.find("default")) {
-    Size.Default = getInteger(*Default);
-    if (std::get<int64_t>(Size.Default) < 0)
-      Diag.error(Default->Place, "a size cannot be negative");
-  }
+  if (const Json *Default = Member.find("default"))
+    Size.Default = readSize(*Default);
 }
 
 void SignatureReader::readAxisParam(const Json &Member, Param &Axis) {

@@ -27,13 +27,11 @@ private:
   bool atEnd() const { return peek().Is == Token::Kind::End; }
   const Token &take();
   bool accept(StringRef Symbol);
-  bool acceptElse();
   void expect(StringRef Symbol);
   void expectEnd();
   void reject(const Twine &Expected);
-  void skipSeparators();
-  void endStatement();
   void checkNesting();
+  void checkLength(size_t Length);
   Identifier parseName();
   SmallVector<Identifier, 1> parseNames();
   void parseList(StringRef Closer, llvm::function_ref<void()> ParseElement);
@@ -48,6 +46,10 @@ private:
   SmallVector<const Expr *, 1> parseExprs();
   void parseCondition(Constraint &Result);
 
+  // StatementParser.cpp
+  bool acceptElse();
+  void skipSeparators();
+  void endStatement();
   Statements parseStatements();
   Statements parseBlock();
   const Stmt *parseStatement();

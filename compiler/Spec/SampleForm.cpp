@@ -15,19 +15,13 @@ constexpr StringLiteral RowIndex = "batch_index";
 
 /// Writes a rule with the names of the inputs. False if it names none.
 bool renameParams(std::string &Rule, ArrayRef<Form::Lifted> Inputs) {
-  auto IsInWord = [](char C) { return isAlnum(C) || C == '_'; };
-  std::string Renamed;
-  bool NamesAny = false;
-  for (StringRef Rest = Rule; !Rest.empty();) {
-    StringRef Word =
-        IsInWord(Rest.front()) ? Rest.take_while(IsInWord) : Rest.take_front();
-    Rest = Rest.drop_front(Word.size());
-    const auto *Found =
-        find_if(Inputs, [&](const Form::Lifted &L) { return L.Param == Word; });
-    NamesAny |= Found != Inputs.end();
-    Renamed += Found != Inputs.end() ? Found->Input.Text : Word.str();
+  StringMap<std::string> Renamed, Erased;
+  for (const Form::Lifted &Each : Inputs) {
+    Renamed[Each.Param] = Each.Input.Text;
+    Erased[Each.Param] = "";
   }
-  Rule = std::move(Renamed);
+  bool NamesAny = replaceNames(Rule, Erased) != Rule;
+  Rule = replaceNames(Rule, Renamed);
   return NamesAny;
 }
 

@@ -17,20 +17,28 @@ public:
 
   /// False if the value depends on the element, on memory or on a loop's trip.
   bool add(Value Wanted) {
-    Operation *Source = Wanted.getDefiningOp();
-    if (Wanted.getParentBlock() == Host || Ops.contains(Source))
-      return true;
-    if (!Source || !isMemoryEffectFree(Source))
-      return false;
-    auto AddOperands = [&](Operation *Inner) {
-      for (Value Used : Inner->getOperands()) {
-        Operation *Owner = Used.getParentBlock()->getParentOp();
-        if (!(Owner && Source->isAncestor(Owner)) && !add(Used))
-          return WalkResult::interrupt();
+    // Recursion could overflow the stack on a long chain of values.
+    for (SmallVector<Value> Pending = {Wanted}; !Pending.empty();) {
+      Operation *Source = Pending.back().getDefiningOp();
+      if (has(Pending.back())) {
+        Pending.pop_back();
+        continue;
       }
-      return WalkResult::advance();
-    };
-    return !Source->walk(AddOperands).wasInterrupted() && Ops.insert(Source);
+      if (!Source || !isMemoryEffectFree(Source))
+        return false;
+      size_t Waiting = Pending.size();
+      Source->walk([&](Operation *Inner) {
+        for (Value Used : Inner->getOperands()) {
+          Operation *Owner = Used.getParentBlock()->getParentOp();
+          if (!(Owner && Source->isAncestor(Owner)) && !has(Used))
+            Pending.push_back(Used);
+        }
+      });
+      std::reverse(Pending.begin() + Waiting, Pending.end());
+      if (Pending.size() == Waiting)
+        Ops.insert(Source);
+    }
+    return true;
   }
 
   IRMapping copy(OpBuilder &To) const {
@@ -41,6 +49,10 @@ public:
   }
 
 private:
+  bool has(Value Used) const {
+    return Used.getParentBlock() == Host || Ops.contains(Used.getDefiningOp());
+  }
+
   Block *Host;
   /// Each comes after those that it uses.
   llvm::SetVector<Operation *> Ops;
@@ -63,9 +75,7 @@ Item Builder::buildSharers(StringRef Name, const Items &Arguments) {
   Scalar Subject = toScalar(Arguments[0], "the argument of '" + Name + "'");
   if (Diag.failed() || !HostSlice(Operator.getBody()).add(Subject.IR))
     return Scalar{ScalarType::Int64, Ops.index(1)};
-  Value Count = Ops.index(1);
-  for (const Scalar &Extent : Here.Targets[0]->Extents)
-    Count = Ops.fold<arith::MulIOp>(Count, Extent.IR);
+  Value Count = Ops.multiply(Here.Targets[0]->Extents);
   if (isOverFirstOutput())
     Count =
         Ops.fold<arith::MaxSIOp>(Count, WholeSizeOp::create(Ops, Ops.loc()));

@@ -154,9 +154,7 @@ void SignatureReader::readTensor(const Json &Member) {
   TensorDecl Tensor{Member.Key, getDoc(Member), findTensorType(Rule.Type)};
   for (const ShapeRule::Entry &Entry : Rule.Dimensions)
     Tensor.Dimensions.push_back(findDimension(Entry));
-  if (const Json *Broadcast = Member.find("broadcast"))
-    Tensor.Broadcasts =
-        expect(*Broadcast, Json::Kind::Bool) && Broadcast->text() == "true";
+  Tensor.Broadcasts = getFlag(Member, "broadcast");
   Result.Tensors.push_back(std::move(Tensor));
   checkFrame(Member.KeyPlace);
 }

@@ -3,7 +3,7 @@
 #define OPKILN_COMPILER_SPEC_SIGNATURE_H
 
 #include "compiler/Spec/Ast.h"
-#include "compiler/Spec/Json.h"
+#include "compiler/Spec/JsonReader.h"
 #include "compiler/Spec/Spec.h"
 #include "compiler/Spec/Types.h"
 #include "llvm/ADT/StringMap.h"
@@ -85,6 +85,7 @@ private:
   void readEnumParam(const Json &Member, Param &Enum);
   /// The dimension that a parameter gives, which must be a group or one axis.
   int32_t readBinding(const Json &Name, bool IsGroup, StringRef Reason);
+  int64_t readSize(const Json &Value);
   void readFlag(const Json &Member, Param &Flag);
   void readShapeParam(const Json &Member, Param &Shape);
   void readSizeParam(const Json &Member, Param &Size);

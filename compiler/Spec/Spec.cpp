@@ -24,6 +24,7 @@ void readDescription(const Json &Root, JsonReader &Reader, Spec &Result) {
     Reader.Diag.error(Summary.Place,
                       "the summary is one line; put the rest in \"doc\"");
   Result.Doc = Reader.getDoc(Root);
+  Result.StaysWithinLimits = Reader.getFlag(Root, "within_limits");
 }
 
 void readExamples(const Json &Root, JsonReader &Reader, Spec &Result) {
@@ -98,9 +99,10 @@ std::vector<Form> readForms(StringRef Path, Diagnostics &Diag) {
     return {};
   Json Root = parseJson(*Text, Diag);
   JsonReader Reader(Diag);
-  Reader.expectKeys(Root, {"name", "summary", "doc", "imports", "types",
-                           "inputs", "outputs", "params", "requires", "body",
-                           "gradient", "examples", "forms", "$schema"});
+  Reader.expectKeys(Root,
+                    {"name", "summary", "doc", "imports", "types", "inputs",
+                     "outputs", "params", "requires", "body", "gradient",
+                     "examples", "forms", "within_limits", "$schema"});
   return listForms(Root, Reader);
 }
 
@@ -172,9 +174,7 @@ void attachTensorForm(Spec &Plain, Spec Lifted) {
   // A call advances the offset alike, whatever its arguments.
   Plain.DrawSites = Lifted.DrawSites =
       std::max(Plain.DrawSites, Lifted.DrawSites);
-  for (const std::string &File : Lifted.Files)
-    if (!is_contained(Plain.Files, File))
-      Plain.Files.push_back(File);
+  Plain.addFiles(Lifted.Files);
   Plain.TensorForm = std::make_unique<Spec>(std::move(Lifted));
 }
 
@@ -232,6 +232,12 @@ Expected<Spec> loadSignature(StringRef Path, StringRef Only) {
 
 } // namespace spec
 
+void Spec::addFiles(ArrayRef<std::string> Used) {
+  for (const std::string &File : Used)
+    if (!is_contained(Files, File))
+      Files.push_back(File);
+}
+
 SmallVector<StringRef> Spec::getArgumentNames() const {
   SmallVector<StringRef> Names, Optional;
   for (const TensorDecl &Input : getInputs())
@@ -254,14 +260,17 @@ std::vector<Spec> unfoldTensorForms(std::vector<Spec> Operators) {
   return Unfolded;
 }
 
-Expected<std::vector<std::string>> listOperators(StringRef Path) {
+Expected<std::vector<ListedOperator>> listOperators(StringRef Path) {
   spec::Diagnostics Diag;
-  std::vector<std::string> Names;
+  spec::JsonReader Reader(Diag);
+  std::vector<ListedOperator> Listed;
   for (const spec::Form &Each : spec::readForms(Path, Diag))
-    Names.push_back(Each.Name);
+    Listed.push_back(
+        {Each.Name,
+         Reader.getString(Reader.getRequired(Each.Root, "summary")).str()});
   if (Diag.failed())
     return Diag.takeError();
-  return Names;
+  return Listed;
 }
 
 Expected<std::vector<Spec>> loadSpecs(mlir::MLIRContext &Context,

@@ -103,6 +103,10 @@ struct Check {
   std::vector<std::string> Text;
   /// The compiler added it, here or in a called operator.
   bool IsLimit = false;
+  /// It is a limit of an operator that says that it stays within them.
+  bool IsRuledOut = false;
+  /// Its rule is over the names of a body, so its message explains it better.
+  bool IsLocal = false;
 };
 
 /// As in opkiln_gradient.
@@ -145,6 +149,8 @@ struct Spec {
   std::vector<Gradient> Gradients;
   unsigned DrawSites = 0;
   bool Shardable = false;
+  /// The spec vouches that no check which the compiler adds can fail.
+  bool StaysWithinLimits = false;
 
   /// For each variant, the dtypes that it serves for each type variable.
   std::vector<std::vector<opkiln_dtype_set>> Variants;
@@ -173,6 +179,7 @@ struct Spec {
   llvm::ArrayRef<TensorDecl> getInputs() const {
     return llvm::ArrayRef(Tensors).take_front(NumInputs);
   }
+  void addFiles(llvm::ArrayRef<std::string> Used);
   /// By position: required inputs, parameters, then optional inputs.
   llvm::SmallVector<llvm::StringRef> getArgumentNames() const;
 };
@@ -191,8 +198,12 @@ llvm::Expected<std::vector<Spec>>
 loadSpecs(mlir::MLIRContext &Context, llvm::StringRef Path,
           llvm::ArrayRef<std::string> ImportDirs, llvm::StringRef Only = {});
 
-/// The names of the operators that a file yields. It checks little else.
-llvm::Expected<std::vector<std::string>> listOperators(llvm::StringRef Path);
+struct ListedOperator {
+  std::string Name, Summary;
+};
+
+/// The operators that a file yields. It checks little else.
+llvm::Expected<std::vector<ListedOperator>> listOperators(llvm::StringRef Path);
 
 } // namespace opkiln
 

@@ -57,6 +57,25 @@ void Builder::failAt(Operation *Op, const Twine &Message) {
   Diag.error(Ops.getPlace(Op->getLoc()), Message);
 }
 
+Value Builder::isAdding(const Tensor &Output) {
+  Value Request =
+      Operator.getBody()->getArgument(Result.Tensors[Output.Index].Partner);
+  return Ops.apply(BinaryOp::Equal, ScalarType::Int64, Request,
+                   Ops.index(OPKILN_REQ_ADD));
+}
+
+void Builder::buildMapIf(Value Condition, const Tensor &Output,
+                         llvm::function_ref<void(ValueRange)> Build) {
+  SmallVector<Scalar, 0> Extents = Output.Extents;
+  if (Extents.empty())
+    Extents.push_back({ScalarType::Int64, Ops.index(1)});
+  Extents[0].IR = Ops.select(Condition, Extents[0].IR, Ops.index(0));
+  llvm::SaveAndRestore Place(Ops.Place, Code.TensorPlaces[Output.Index]);
+  buildMap(Extents, {}, [&](ValueRange Indices) {
+    Build(Indices.take_front(Output.Extents.size()));
+  });
+}
+
 void Builder::accumulate(const Tensor &Output) {
   SmallVector<size_t> Writers = findStages<StoreOp>(Output.IR);
   SmallVector<size_t> Readers = findStages<LoadOp>(Output.IR);
@@ -71,10 +90,7 @@ void Builder::accumulate(const Tensor &Output) {
                         "' accumulates, so only its first stage can be a map "
                         "that writes it");
 
-  Value Request =
-      Operator.getBody()->getArgument(Result.Tensors[Output.Index].Partner);
-  Value Adds = Ops.apply(BinaryOp::Equal, ScalarType::Int64, Request,
-                         Ops.index(OPKILN_REQ_ADD));
+  Value Adds = isAdding(Output);
   if (isa<MapOp>(Stages[First])) {
     StoreOp Store = findAccesses<StoreOp>(Stages[First], Output.IR).front();
     Value Fresh = Store.getValue();
@@ -94,17 +110,11 @@ void Builder::accumulate(const Tensor &Output) {
     return;
   }
 
-  // A map of zeros, which has no elements in a call that adds.
   First = rewind(Stages, First);
-  SmallVector<Scalar, 0> Extents = Output.Extents;
-  if (Extents.empty())
-    Extents.push_back({ScalarType::Int64, Ops.index(1)});
-  Extents[0].IR = Ops.select(Adds, Ops.index(0), Extents[0].IR);
-  llvm::SaveAndRestore Place(Ops.Place, Code.TensorPlaces[Output.Index]);
-  buildMap(Extents, {}, [&](ValueRange Indices) {
+  buildMapIf(Ops.invert(Adds), Output, [&](ValueRange Indices) {
     StoreOp::create(Ops, Ops.loc(),
                     materialize(Literal{WideInt{0}}, Output.Element), Output.IR,
-                    Indices.take_front(Output.Extents.size()), Value());
+                    Indices, Value());
   });
   std::rotate(Stages.begin() + First, Stages.end() - 1, Stages.end());
 }
@@ -132,37 +142,93 @@ void Builder::checkInPlace(const Tensor &Output) {
   Operator.setOverwritten(Overwritten);
 }
 
+// The stages write a temp, and a last map copies it to the output.
+void Builder::workOnCopy(const Tensor &Output) {
+  llvm::SaveAndRestore Place(Ops.Place, Code.TensorPlaces[Output.Index]);
+  SmallVector<size_t> Readers = findStages<LoadOp>(Output.IR);
+  size_t First = findStages<StoreOp>(Output.IR).front();
+  First = rewind(Stages, Readers.empty() ? First : std::min(Readers[0], First));
+  size_t End = Stages.size();
+  Tensor Copy = Output;
+  allocate(Copy);
+  bool ReadsRounded =
+      !Readers.empty() && cast<TensorType>(Output.IR.getType()).getStorage();
+  for (Operation *Stage : Stages) {
+    for (LoadOp Load : findAccesses<LoadOp>(Stage, Output.IR))
+      Load.getTensorMutable().assign(Copy.IR);
+    for (StoreOp Store : findAccesses<StoreOp>(Stage, Output.IR)) {
+      Store.getTensorMutable().assign(Copy.IR);
+      OpBuilder::InsertionGuard Guard(Ops);
+      Ops.setInsertionPoint(Store);
+      if (ReadsRounded)
+        Store.getValueMutable().assign(
+            Ops.convert(narrow({Output.Element, Store.getValue()}, Output),
+                        Output.Element));
+    }
+  }
+
+  auto CopyIf = [&](Value Condition, Value From, Value To) {
+    buildMapIf(Condition, Output, [&](ValueRange Indices) {
+      Value Element =
+          LoadOp::create(Ops, Ops.loc(), Ops.getIRType(Output.Element), From,
+                         Indices, Value());
+      StoreOp::create(Ops, Ops.loc(), Element, To, Indices, Value());
+    });
+  };
+  if (Output.Role == OPKILN_TENSOR_ACCUMULATED)
+    CopyIf(isAdding(Output), Output.IR, Copy.IR);
+  std::rotate(Stages.begin() + First, Stages.begin() + End, Stages.end());
+  CopyIf(Ops.flag(true), Copy.IR, Output.IR);
+}
+
+void Builder::checkBeforeWriting() {
+  std::map<size_t, SmallVector<const Tensor *>> ByFirstWriter;
+  for (auto [Declared, Output] : llvm::zip(Result.Tensors, Tensors))
+    if (SmallVector<size_t> Writers = findStages<StoreOp>(Output.IR);
+        Declared.isUpdated() && !Writers.empty())
+      ByFirstWriter[rewind(Stages, Writers[0])].push_back(&Output);
+  if (ByFirstWriter.empty())
+    return;
+
+  auto [First, Earliest] = *ByFirstWriter.begin();
+  Operation *Trial = nullptr;
+  if (auto Map = dyn_cast<MapOp>(Stages[First]);
+      Map && !findAll<CheckOp>(Map).empty())
+    Trial = splitOffChecks(Map);
+  size_t FirstSafe = 0;
+  for (size_t Number : llvm::seq(First, Stages.size()))
+    for (CheckOp Op : findAll<CheckOp>(Stages[Number])) {
+      const Check &Late = Result.Checks[Op.getNumber()];
+      if (!Late.IsLimit)
+        return failAt(Stages[Number],
+                      "'" + Late.Name + "' could fail here after '" +
+                          Earliest[0]->Name +
+                          "' has lost the caller's values; " +
+                          "check it in a stage before that output is written");
+      if (!Late.IsRuledOut)
+        FirstSafe = Number + 1;
+    }
+  if (Trial)
+    Stages.insert(Stages.begin() + First, Trial);
+  for (const auto &[Writer, Outputs] : ByFirstWriter)
+    if (Writer < FirstSafe)
+      for (const Tensor *Output : Outputs)
+        workOnCopy(*Output);
+}
+
 void Builder::guardUpdates() {
-  std::map<size_t, const Tensor *> Writers;
   for (const Tensor &Output : Tensors) {
     if (Output.Role == OPKILN_TENSOR_ACCUMULATED)
       accumulate(Output);
     else if (Output.Role == OPKILN_TENSOR_IN_PLACE)
       checkInPlace(Output);
   }
+  checkBeforeWriting();
   for (auto [Declared, Output] : llvm::zip(Result.Tensors, Tensors))
     if (Declared.isUpdated())
       for (size_t Number : findStages<StoreOp>(Output.IR))
-        Writers.emplace(Number, &Output);
-  if (Writers.empty())
-    return;
-
-  auto [First, Output] = *Writers.begin();
-  Operation *Trial = nullptr;
-  if (auto Map = dyn_cast<MapOp>(Stages[First]);
-      Map && !findAll<CheckOp>(Map).empty())
-    Trial = splitOffChecks(Map);
-  for (Operation *Stage : ArrayRef(Stages).drop_front(rewind(Stages, First)))
-    for (CheckOp Op : findAll<CheckOp>(Stage))
-      if (const Check &Late = Result.Checks[Op.getNumber()]; !Late.IsLimit)
-        failAt(Stage, "'" + Late.Name + "' could fail here after '" +
-                          Output->Name + "' has lost the caller's values; " +
-                          "check it in a stage before that output is written");
-  for (size_t Number : llvm::make_first_range(Writers))
-    if (auto Map = dyn_cast<MapOp>(Stages[Number]))
-      Map.setCommits(true);
-  if (Trial)
-    Stages.insert(Stages.begin() + First, Trial);
+        if (auto Map = dyn_cast<MapOp>(Stages[Number]))
+          Map.setCommits(true);
 }
 
 } // namespace opkiln::spec

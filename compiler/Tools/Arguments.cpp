@@ -3,6 +3,7 @@
 #include "compiler/Emit/Signature.h"
 #include "compiler/Tools/Command.h"
 #include "compiler/Tools/Input.h"
+#include "compiler/Tools/TypeText.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 

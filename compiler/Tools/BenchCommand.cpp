@@ -1,7 +1,7 @@
 #include "compiler/Tools/CallOptions.h"
 #include "compiler/Tools/Command.h"
 #include "compiler/Tools/Invocation.h"
-#include "compiler/Tools/Literal.h"
+#include "compiler/Tools/TypeText.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <chrono>

@@ -8,7 +8,7 @@ opkiln_component(opkiln EXECUTABLE
     GradientCheck.cpp
     InferCommand.cpp Input.cpp Installation.cpp Invocation.cpp ListCommand.cpp
     Literal.cpp Npy.cpp opkiln.cpp Params.cpp RunCommand.cpp ShowCommand.cpp
-    TestCommand.cpp
+    TestCommand.cpp TypeText.cpp Variants.cpp
   LINKS OpkilnEmit OpkilnInterpreter OpkilnSpec opkiln_runtime)
 set_source_files_properties(opkiln.cpp PROPERTIES
   COMPILE_DEFINITIONS OPKILN_VERSION="${PROJECT_VERSION}")

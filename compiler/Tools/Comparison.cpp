@@ -3,6 +3,7 @@
 #include "compiler/Emit/Signature.h"
 #include "compiler/Tools/Invocation.h"
 #include "compiler/Tools/Literal.h"
+#include "compiler/Tools/TypeText.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/SaveAndRestore.h"

@@ -7,6 +7,7 @@
 #include "compiler/Tools/Comparison.h"
 #include "compiler/Tools/Invocation.h"
 #include "compiler/Tools/Literal.h"
+#include "compiler/Tools/TypeText.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <cmath>

@@ -2,6 +2,8 @@
 #include "compiler/Tools/Command.h"
 #include "compiler/Tools/Installation.h"
 #include "compiler/Tools/Literal.h"
+#include "compiler/Tools/TypeText.h"
+#include "dialect/IR/Ops.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace llvm;
@@ -24,6 +26,19 @@ cl::opt<opkiln_infer_flag> Only(
 cl::opt<bool> NoDefaults("no-defaults", cl::sub(Infer),
                          cl::desc("Apply no default shape or dtype"));
 
+/// Constraints on shapes are part of a plan, but need none of its kernels.
+Expected<const opkiln_operator *> compileInference(const Spec &Operator) {
+  if (none_of(Operator.Checks,
+              [](const Check &C) { return C.Status == OPKILN_ERROR_SHAPE; }))
+    return compileAndLoad(Operator, {});
+  for (OperatorOp Variant : Operator.Module.get().getOps<OperatorOp>())
+    for (mlir::Operation &Op :
+         make_early_inc_range(reverse(*Variant.getBody())))
+      if (isa<MapOp, KernelOp, TemporaryOp, LaunchLoopOp>(Op))
+        Op.erase();
+  return compileAndLoad(Operator, cantFail(parseTarget("x86-64")));
+}
+
 Error runInfer() {
   Spec Operator;
   Example Named;
@@ -33,7 +48,7 @@ Error runInfer() {
   if (Error E = splitAssignments(Words).moveInto(Named))
     return E;
   chooseForm(Operator, Named);
-  Expected<const opkiln_operator *> Descriptor = compileAndLoad(Operator, {});
+  Expected<const opkiln_operator *> Descriptor = compileInference(Operator);
   if (!Descriptor)
     return Descriptor.takeError();
   if (Error E = sortArguments(Operator, **Descriptor, Named).moveInto(Given))

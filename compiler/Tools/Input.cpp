@@ -3,6 +3,7 @@
 #include "compiler/Emit/Files.h"
 #include "compiler/Emit/Signature.h"
 #include "compiler/Tools/Npy.h"
+#include "compiler/Tools/TypeText.h"
 #include "llvm/Support/FileSystem.h"
 
 #include <cmath>

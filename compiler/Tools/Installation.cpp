@@ -79,10 +79,10 @@ std::map<std::string, std::string> listLibrary() {
     if (Name.consume_back(".json") && Name != "schema")
       // A broken file keeps its own name, so that loading it says what is
       // wrong.
-      for (const std::string &Operator :
+      for (const ListedOperator &Operator :
            expectedToOptional(listOperators(Entry->path()))
-               .value_or(std::vector{Name.str()}))
-        Files.emplace(Operator, Entry->path());
+               .value_or(std::vector{ListedOperator{Name.str()}}))
+        Files.emplace(Operator.Name, Entry->path());
   }
   return Files;
 }

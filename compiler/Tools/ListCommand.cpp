@@ -11,7 +11,6 @@ namespace {
 Error runList();
 
 Command List("list", "List the operators of the library", runList);
-SpecLoader Loader(List);
 
 Error runList() {
   std::map<std::string, std::string> Library = listLibrary();
@@ -20,12 +19,14 @@ Error runList() {
     return createStringError("there are no specs under " +
                              getInstalledPath("share"));
   size_t Width = std::ranges::max(Names, {}, &std::string::size).size();
-  for (const std::string &Name : Names) {
-    Expected<Spec> Operator = Loader.load(Name);
-    if (!Operator)
-      return Operator.takeError();
-    outs() << left_justify(Name, Width + 2) << toVisibleText(Operator->Summary)
-           << "\n";
+  for (const auto &[Name, Path] : Library) {
+    Expected<std::vector<ListedOperator>> InFile = listOperators(Path);
+    if (!InFile)
+      return make_error<Diagnostic>(toString(InFile.takeError()));
+    for (const ListedOperator &Operator : *InFile)
+      if (Operator.Name == Name)
+        outs() << left_justify(Name, Width + 2)
+               << toVisibleText(Operator.Summary) << "\n";
   }
   return Error::success();
 }

@@ -1,4 +1,4 @@
-// Tensors and their types as text.
+// Tensors as text.
 #ifndef OPKILN_COMPILER_TOOLS_LITERAL_H
 #define OPKILN_COMPILER_TOOLS_LITERAL_H
 
@@ -22,14 +22,6 @@ llvm::Expected<HostTensor> toTensor(const Literal &Values, opkiln_dtype DType);
 
 std::string formatScalar(Scalar Value, opkiln_dtype DType);
 void printElements(llvm::raw_ostream &Out, const HostTensor &Tensor);
-
-constexpr opkiln_type UnknownType = {OPKILN_DTYPE_UNKNOWN, OPKILN_UNKNOWN, {}};
-
-bool isComplete(const opkiln_type &Type);
-
-/// "float32[4,?]", "?[3]", "int32*" (any rank) or "int32[]" (rank 0).
-llvm::Expected<opkiln_type> parseType(llvm::StringRef Text);
-std::string formatType(const opkiln_type &Type);
 
 } // namespace opkiln
 

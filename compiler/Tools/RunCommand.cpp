@@ -4,6 +4,7 @@
 #include "compiler/Tools/Invocation.h"
 #include "compiler/Tools/Literal.h"
 #include "compiler/Tools/Npy.h"
+#include "compiler/Tools/TypeText.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/WithColor.h"
 

@@ -5,6 +5,7 @@
 #include "compiler/Tools/GradientCheck.h"
 #include "compiler/Tools/Installation.h"
 #include "compiler/Tools/Literal.h"
+#include "dialect/IR/Marks.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/WithColor.h"
@@ -33,6 +34,8 @@ CountOption NumCases("cases", cl::init(200), cl::value_desc("n"),
                      cl::sub(Test));
 CountOption Seed("seed", cl::value_desc("n"), cl::sub(Test),
                  cl::desc("Chooses the generated calls (default: 0)"));
+cl::opt<bool> Unfused("unfused", cl::sub(Test),
+                      cl::desc("Compile each map to a kernel of its own"));
 
 Expected<std::vector<Target>> chooseTargets() {
   std::vector<std::string> Names = TargetNames;
@@ -213,6 +216,9 @@ Error runTests() {
       Forms.push_back(Operator.TensorForm.get());
   }
   for (const Spec &Operator : make_pointee_range(Forms)) {
+    if (Unfused)
+      for (mlir::Operation &Variant : *Operator.Module.get().getBody())
+        Variant.setAttr(UnfusedMark, mlir::UnitAttr::get(Variant.getContext()));
     Expected<const opkiln_operator *> Descriptor =
         compileAndLoad(Operator, *Targets);
     if (Error E = Descriptor ? SpecTest(Operator, **Descriptor, *Targets).run()

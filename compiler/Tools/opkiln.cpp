@@ -1,6 +1,7 @@
 // The `opkiln` command. See docs/cli.md.
 #include "compiler/Tools/Command.h"
 
+#include "compiler/Spec/Diagnostics.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/InitLLVM.h"
@@ -13,12 +14,10 @@ std::string opkiln::suggest(StringRef Name, ArrayRef<std::string> Known,
                             StringRef Plural) {
   if (Known.empty())
     return "";
-  auto Distance = [&](StringRef To) {
-    return Name.edit_distance_insensitive(To);
-  };
-  const std::string &Closest = *std::ranges::min_element(Known, {}, Distance);
-  if (Distance(Closest) <= (Name.size() + 2) / 3 && Name.size() > 1)
-    return "; did you mean '" + Closest + "'?";
+  // Any two letters are near each other.
+  if (std::string Hint = spec::suggest(Name, to_vector_of<StringRef>(Known));
+      !Hint.empty() && Name.size() > 1)
+    return Hint;
   return ("; the " + Plural + " are " + join(Known, ", ")).str();
 }
 

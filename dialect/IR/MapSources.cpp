@@ -1,5 +1,7 @@
 #include "dialect/IR/MapSources.h"
 
+#include "dialect/IR/Marks.h"
+
 using namespace mlir;
 
 namespace opkiln {
@@ -16,7 +18,11 @@ MapSources::MapSources(MapOp Map) {
 bool MapSources::runsWhenEmpty(Operation *Op) const {
   if (isa<StoreOp>(Op) || indicesOf(Op) == AllIndices)
     return false;
-  return !isa<CheckOp>(Op) || (OfOp.lookup(Op) & Loaded);
+  auto Check = dyn_cast<CheckOp>(Op);
+  // That an access is reached is no bad value, unless its index is one.
+  if (Check && Check->hasAttr(LimitMark))
+    return join(Check.getValues()) & Loaded;
+  return !Check || (OfOp.lookup(Op) & Loaded);
 }
 
 DenseSet<Operation *> MapSources::findSkipped(ArrayRef<int64_t> Extents) const {
@@ -65,7 +71,12 @@ void MapSources::visit(Block &Body, Set Control) {
       continue;
     // All that is in a loop may depend on all else in it.
     Set Found = Control;
-    Op.walk([&](Operation *Inner) { Found |= readBy(Inner); });
+    Op.walk([&](Operation *Inner) {
+      Found |= readBy(Inner);
+      bool Yields = Inner->hasTrait<OpTrait::IsTerminator>();
+      for (Value Result : (Yields ? Inner->getParentOp() : Inner)->getResults())
+        OfValue[Result] |= readBy(Inner) & Loaded;
+    });
     Op.walk([&](Operation *Inner) { OfOp[Inner] = Found; });
     for (Value Result : Op.getResults())
       OfValue[Result] = Found;

@@ -1,3 +1,4 @@
+#include "dialect/IR/Marks.h"
 #include "dialect/Transforms/Passes.h"
 #include "dialect/Transforms/Uniformity.h"
 
@@ -209,6 +210,8 @@ void inlineProducer(TemporaryOp Temporary) {
 struct FuseMaps : impl::FuseMapsBase<FuseMaps> {
   void runOnOperation() override {
     for (OperatorOp Operator : getOperation().getOps<OperatorOp>()) {
+      if (Operator->hasAttr(UnfusedMark))
+        continue;
       // First, since it may clear the way between two maps that can merge.
       llvm::for_each(collect<TemporaryOp>(Operator), inlineProducer);
       mergeNeighbours(Operator);

@@ -142,7 +142,8 @@ opkiln_status opkiln_fill_frame(opkiln_frame *frame,
   for (int32_t i = 0; i < op->num_dimensions; ++i) {
     const opkiln_dimension_state *dimension = &unifier->dimensions[i];
     /* One that only absent inputs have is empty. */
-    uint64_t extent = opkiln_is_complete(dimension);
+    uint64_t extent = opkiln_is_complete(dimension) &&
+                      !(unifier->has_empty_rows && op->dimensions[i].is_row);
     for (int32_t at = 0; extent && at < dimension->rank; ++at)
       extent *= (uint64_t)dimension->sizes[at];
     *next++ = extent;

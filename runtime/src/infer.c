@@ -33,27 +33,60 @@ static opkiln_status check_element_counts(opkiln_unifier *unifier) {
   return OPKILN_OK;
 }
 
+static opkiln_dtype pick_any_dtype(const opkiln_operator *op,
+                                   const opkiln_value *params,
+                                   int32_t variable) {
+  for (int32_t i = 0; i < op->num_params; ++i)
+    if (op->params[i].kind == OPKILN_PARAM_DTYPE &&
+        op->params[i].binds == variable &&
+        opkiln_param_value(op, params, i)->integer)
+      return (opkiln_dtype)opkiln_param_value(op, params, i)->integer;
+  return (opkiln_dtype)(31 -
+                        __builtin_clz(op->type_variables[variable].allowed));
+}
+
+/* Constraints on shapes hold for every dtype, so any stands in for those that
+ * are not known. Gives false if a shape is not known. */
+static bool complete_dtypes(const opkiln_unifier *unifier, uint32_t flags,
+                            opkiln_type *types) {
+  const opkiln_operator *op = unifier->op;
+  for (int32_t i = 0; i < opkiln_num_tensors(op); ++i) {
+    if (opkiln_is_absent(&unifier->operands[i]))
+      continue;
+    if (!opkiln_has_known_shape(&unifier->operands[i]))
+      return false;
+    if (!(flags & OPKILN_INFER_DTYPES) || !types[i].dtype)
+      types[i].dtype =
+          pick_any_dtype(op, unifier->params, op->tensors[i].type_variable);
+  }
+  return true;
+}
+
 /* Constraints are part of a plan, which the query of the workspace runs. */
-static opkiln_status check_shape_constraints(const opkiln_operator *op,
-                                             opkiln_context *context,
-                                             const opkiln_type *types,
-                                             const opkiln_value *params) {
+static opkiln_status check_shape_constraints(const opkiln_unifier *unifier,
+                                             uint32_t flags,
+                                             const opkiln_type *refined) {
+  const opkiln_operator *op = unifier->op;
   const opkiln_implementation *code = op->implementation;
   bool has_any = false;
   for (int32_t i = 0; i < code->num_checks; ++i)
     has_any |= code->checks[i].status == OPKILN_ERROR_SHAPE;
   if (!has_any)
     return OPKILN_OK;
+  opkiln_type types[opkiln_num_tensors(op)];
+  memcpy(types, refined, sizeof types);
+  if (!complete_dtypes(unifier, flags, types))
+    return OPKILN_OK;
   DLDeviceType device = kDLCPU;
   for (int32_t i = 0; i < code->num_targets; ++i)
     if (code->targets[i].architecture == OPKILN_CUDA)
       device = kDLCUDA;
-  opkiln_context trial = {.abi_version = context->abi_version};
+  opkiln_context trial = {.abi_version = unifier->context->abi_version};
   size_t bytes;
-  if (opkiln_run_workspace_size(op, &trial, types, params, device, &bytes) !=
-      OPKILN_ERROR_SHAPE)
+  if (opkiln_run_workspace_size(op, &trial, types, unifier->params, device,
+                                &bytes) != OPKILN_ERROR_SHAPE)
     return OPKILN_OK;
-  memcpy(context->error, trial.error, sizeof trial.error);
+  memcpy(unifier->context->error, trial.error, sizeof trial.error);
   return OPKILN_ERROR_SHAPE;
 }
 
@@ -81,9 +114,8 @@ opkiln_status opkiln_run_infer(const opkiln_operator *op,
     refined[i].dtype = unifier.operands[i].dtype;
     refined[i].rank = unifier.operands[i].rank;
   }
-  const uint32_t both = OPKILN_INFER_SHAPES | OPKILN_INFER_DTYPES;
-  if (status == OPKILN_OK && (flags & both) == both)
-    OPKILN_TRY(check_shape_constraints(op, context, refined, params));
+  if (flags & OPKILN_INFER_SHAPES)
+    OPKILN_TRY(check_shape_constraints(&unifier, flags, refined));
   memcpy(types, refined, sizeof refined);
   return status;
 }

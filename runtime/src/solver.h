@@ -71,6 +71,8 @@ struct opkiln_unifier {
   bool is_inference;
   /* The axes that opkiln_split_rows has moved. */
   int32_t row_rank;
+  /* It has moved the emptiness of another axis into the row as well. */
+  bool has_empty_rows;
 
   /* Shapes and dtypes never inform each other, so each stops on its own. The
    * rest are unions of OPKILN_INFER_SHAPES and OPKILN_INFER_DTYPES. */

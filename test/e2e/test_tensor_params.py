@@ -59,6 +59,8 @@ def test_output_shape(operators, out, params, expected):
     [
         (0.0, [[1.0], [-1], [-2]], (3, 70), r"scale\[1, 0\] is -1, but the rule is scale >= 0 "),
         (0.0, [[1.0], [-1], [-2]], (3, 0), r"scale\[1, 0\] is -1, "),
+        (0.0, [1.0, -1], (0, 2), r"scale\[1\] is -1, "),
+        ([[[0.0]], [[1]]], [1.0, -1, 1], (2, 0, 3), r"scale\[1\] is -1, "),
         ([0, np.nan], 1.0, (4, 2), r"loc\[1\] is nan, but it must be finite"),
         ([[[0.0]], [[1e39]]], [[1.0]] * 3, (2, 3, 5), r"loc\[1, 0, 0\] is 1e\+39, which overflows"),
         ([0.0, 1], -2.0, (2,), "scale is -2, but the rule"),

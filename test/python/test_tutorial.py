@@ -1,4 +1,4 @@
-"""Follows docs/tutorial.md: saves its files, runs its commands, and compares what they print."""
+"""Follows a page: saves its files, runs its commands, and compares what they print."""
 
 import doctest
 import os
@@ -8,22 +8,29 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 BLOCK = re.compile(r"(?:Save this as `([\w.]+)`:\n\n)?```(\w*)\n(.*?)```", re.DOTALL)
 
 
-def test_tutorial(root, build, tmp_path):
+@pytest.mark.parametrize("page", ["tutorial.md", "cli.md"])
+def test_transcript(root, build, tmp_path, page):
     script, transcript = ["set -e"], ""
-    for name, language, text in BLOCK.findall((root / "docs/tutorial.md").read_text()):
+    for name, language, text in BLOCK.findall((root / "docs" / page).read_text()):
         if name:
             script.append(f"printf %s {shlex.quote(text)} > {name}")
+            continue
+        if language == "text":
             continue
         assert language == "console", f"nothing would run this block:\n{text}"
         transcript += text
         for command in re.findall(r"^\$ (.*)", text, re.MULTILINE):
             script += [f"echo {shlex.quote(f'$ {command}')}", command]
-    assert "$ python3 main.py" in transcript
+    assert "$ opkiln run" in transcript
 
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    path = os.pathsep.join(
+        [str(Path(sys.executable).parent), str(build / "bin"), os.environ["PATH"]]
+    )
     done = subprocess.run(
         ["bash", "-c", "\n".join(script)],
         cwd=tmp_path,

@@ -106,3 +106,20 @@ opkiln.operator @repeated_checks_go {
     opkiln.check %ok, 1 stage 2 at %flat
   }
 }
+
+// CHECK-LABEL: @an_operator_can_ask_to_stay_unfused
+// CHECK: opkiln.temporary
+// CHECK-COUNT-2: opkiln.map
+opkiln.operator @an_operator_can_ask_to_stay_unfused attributes {unfused} {
+^bb0(%n: i64, %out: !opkiln.tensor<i64, 1>):
+  %t = opkiln.temporary [%n] : <i64, 1>
+  opkiln.map [%n] {
+  ^bb0(%i: i64, %flat: i64):
+    opkiln.store %i, %t[%i] : <i64, 1>
+  }
+  opkiln.map [%n] {
+  ^bb0(%i: i64, %flat: i64):
+    %x = opkiln.load %t[%i] : <i64, 1>
+    opkiln.store %x, %out[%i] : <i64, 1>
+  }
+}
