@@ -13,7 +13,9 @@ import numpy as np
 import report
 import timing
 import torch
-from devices import Cpu, Cuda, bind_c_call
+from calls import bind_checked_call
+from chart import draw_chart
+from devices import Cpu, Cuda
 from harness import library
 
 DEVICES = {"cpu": Cpu, "cuda": Cuda}
@@ -49,7 +51,7 @@ def parse_arguments():
     return arguments, {name: known[name] for name in names}
 
 
-def bind_python_call(device, work, arguments):
+def bind_small_python_call(device, work, arguments):
     ok = importlib.import_module("opkiln")
     ok.set_num_threads(arguments.threads)
     function, rng = getattr(ok.load(arguments.library), work.operator), ok.Rng(1)
@@ -64,14 +66,6 @@ def bind_python_call(device, work, arguments):
 
     call = call_with_arguments if inputs else call_bare
     work.check(torch.as_tensor(call()).numpy(force=True))
-    return call
-
-
-def bind_checked_call(session, work):
-    arrays = (*work.inputs, work.out, *work.more_outputs)
-    call = bind_c_call(session, session.backend.operators[work.operator], arrays, work.params)
-    session.fetch(work.out)
-    work.check(work.out)
     return call
 
 
@@ -92,7 +86,7 @@ def measure(device, row, target, make, arguments):
     work = make(device)
     with device.backend.session(num_threads=arguments.threads) as session:
         if work.from_python:
-            call = bind_python_call(device, work, arguments)
+            call = bind_small_python_call(device, work, arguments)
         else:
             call = bind_checked_call(session, work)
         ours, times = race(call, work.peers, arguments.rounds, device.wait)
@@ -115,7 +109,7 @@ def main():
 
     versions = f"PyTorch {torch.__version__}, JAX {jax.__version__}"
     show(f"In {device.unit}: {device.describe()}, {versions}.\n")
-    show(report.table_head(device.peers))
+    show(report.table_head(["Row", "Workload", "opkiln", *device.peers, "Speed-up", "Target"]))
     for row, (target, make) in rows.items():
         results.append(measure(device, row, target, make, arguments))
         show(report.table_row(results[-1], device.peers, arguments.methods))
@@ -127,7 +121,7 @@ def main():
         section = device.name if is_headline else "further"
         report.replace_section(ROOT / "docs/performance.md", section, "\n".join(lines))
         if is_headline:
-            report.draw_chart(results, ROOT / f"docs/performance-{device.name}.svg")
+            draw_chart(results, ROOT / f"docs/performance-{device.name}.svg")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,9 @@
-"""cuRAND's host API, from the package that PyTorch's CUDA build brings."""
+"""cuRAND's host API, from NVIDIA's `nvidia-curand` package."""
 
 import ctypes as c
 import functools
+
+from packaged import load_library
 
 GENERATORS = {"XORWOW": 101, "MTGP32": 141, "Philox": 161}
 # For each law and dtype: its function, and how it takes the parameters. Counts come out as uint32.
@@ -13,11 +15,11 @@ LAWS = {
 
 
 def peers(law, dtype, out, *params):
-    """`out` is a PyTorch tensor. PyTorch has loaded the library, so its name finds it."""
+    """`out` is a PyTorch tensor."""
     if (law, dtype) not in LAWS:
         return {}
     name, convert = LAWS[law, dtype]
-    library, calls = c.CDLL("libcurand.so.10"), {}
+    library, calls = load_library("nvidia-curand", "libcurand.so"), {}
     for generator, code in GENERATORS.items():
         handle = c.c_void_p()
         assert library.curandCreateGenerator(c.byref(handle), code) == 0, generator

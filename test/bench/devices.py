@@ -1,6 +1,5 @@
 """Where a row runs: the memory of opkiln's call, and the peers that compete there."""
 
-import ctypes
 import importlib
 from functools import partial
 from importlib import metadata
@@ -11,31 +10,9 @@ import numpy as np
 import onemkl
 import timing
 import torch
-from harness import abi, cuda, dtypes, library
-from harness.backends import Backend, allocate
-
-
-def bind_c_call(session, operator, arrays, params):
-    """The call with its arguments packed, after it has run once."""
-    types = list(map(library.Type.of, arrays))
-    size = operator.workspace_size(session.context, types, params, session.device_type)
-    session.context.workspace = session.place(allocate((size,), "uint8"))
-    session.context.workspace_size = size
-    tensors = [
-        library.describe(array, session.place(array), session.device_type)
-        if isinstance(array, np.ndarray)
-        else library.describe_stand_in(array)
-        for array in arrays
-    ]
-    call = operator.bind(session.context, tensors, params, ctypes.byref(abi.Rng(seed=1)))
-    library.raise_on_error(call(), session.context)
-    return call
-
-
-def as_tensor(array):
-    if array.dtype == dtypes.BFLOAT16:
-        return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
-    return torch.from_numpy(array)
+from calls import as_tensor
+from harness import cuda, dtypes
+from harness.backends import Backend
 
 
 class Cpu:

@@ -2,9 +2,9 @@
 
 import ctypes as c
 import functools
-from importlib import metadata
 
 import numpy as np
+from packaged import load_library
 
 GENERATORS = {"ARS5": 15 << 20, "SFMT19937": 13 << 20, "Philox": 16 << 20}
 # For each law: its function, its methods in the order of their codes, and how it takes the
@@ -24,8 +24,7 @@ LAWS = {
 
 @functools.cache
 def library():
-    (path,) = (file for file in metadata.files("mkl") if file.name.startswith("libmkl_rt.so"))
-    loaded = c.CDLL(str(path.locate()))
+    loaded = load_library("mkl", "libmkl_rt.so")
     sequential = 1
     loaded.MKL_Set_Threading_Layer(sequential)
     return loaded

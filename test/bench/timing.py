@@ -24,7 +24,11 @@ def pin_to_cores(count):
     torch.set_num_threads(count)
 
 
-def time_batch(call, count, wait):
+def no_wait(result):
+    pass
+
+
+def time_batch(call, count, wait=no_wait):
     start = time.perf_counter()
     for _ in range(count):
         result = call()
@@ -32,7 +36,7 @@ def time_batch(call, count, wait):
     return (time.perf_counter() - start) / count
 
 
-def time_warm(call, wait):
+def time_warm(call, wait=no_wait):
     """Seconds a call, after untimed ones. `wait` returns once a result is complete."""
     count, warm = 1, time.perf_counter() + WARMING_SECONDS
     while time.perf_counter() < warm:
@@ -40,7 +44,7 @@ def time_warm(call, wait):
     return time_batch(call, count, wait)
 
 
-def median_times(calls, rounds, wait=lambda result: None):
+def median_times(calls, rounds, wait=no_wait):
     """Seconds a call, by name."""
     times = [[time_warm(call, wait) for call in calls.values()] for _ in range(rounds)]
     return dict(zip(calls, map(statistics.median, zip(*times, strict=True)), strict=True))

@@ -109,9 +109,9 @@ class Law:
     def dtypes(self):
         return [*FLOATS, "int32", "int64"] if self.counts else FLOATS
 
-    def spread(self, count):
+    def spread(self, count, seed=0):
         """Parameters for each element: log-uniform in a positive range, and else uniform."""
-        rng = np.random.default_rng(0)
+        rng = np.random.default_rng(seed)
         first, *others = [
             np.exp(rng.uniform(*np.log([low, high]), count))
             if low > 0

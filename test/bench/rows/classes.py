@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import torch
+import weight_peers
 from harness.backends import allocate
 from workload import COUNT, Workload
 
@@ -61,21 +62,15 @@ def dirichlet(device, alpha, classes):
 
 
 def zipfian(device, classes=10**6):
-    span = np.log1p(classes)
-
-    def in_numpy(rng):
-        ranks = np.floor(np.exp(rng.random(COUNT) * span))
-        return ranks.astype(np.int64) - 1, np.log1p(1 / ranks) * (COUNT / span)
-
     def check(drawn):
-        assert abs((drawn < 999).mean() - np.log(1000) / span) < 0.02
+        assert abs((drawn < 999).mean() - np.log(1000) / np.log1p(classes)) < 0.02
 
     title, params = f"rand_zipfian, {classes} classes", {"num_sampled": COUNT, "range_max": classes}
     out, counts = (
         allocate((COUNT,), "int64"),
         (allocate((), "float64"), allocate((COUNT,), "float64")),
     )
-    peers = device.with_generators(in_numpy)
+    peers = device.with_generators(partial(weight_peers.zipfian_in_numpy, COUNT, classes))
     return Workload(title, "rand_zipfian", params, (np.array(0),), out, check, peers, None, counts)
 
 

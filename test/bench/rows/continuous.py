@@ -2,12 +2,12 @@
 
 from functools import partial
 
+import law_peers
 import numpy as np
 import torch
 from harness.backends import allocate
 from laws import LAWS
 from scipy import stats
-from torch import distributions as d
 from workload import COUNT, Workload, uniform_input
 
 from rows.counts import check_law
@@ -28,44 +28,6 @@ PARAMETERS = {
 }
 
 
-def in_numpy(law, params, rng):
-    if law == "bernoulli":
-        return rng.random(COUNT, np.float32) < params[0]
-    return getattr(rng, law)(*params, size=COUNT)
-
-
-def truncated_by_inversion(out, loc, scale, low, high):
-    """Quicker than torch.nn.init.trunc_normal_, which also takes scalars only."""
-    start, end = (torch.erf((bound - loc) / (scale * 2**0.5)) for bound in (low, high))
-    torch.lerp(start, end, out.uniform_(), out=out).erfinv_().mul_(scale).mul_(2**0.5).add_(loc)
-    out.clamp_(low, high)
-
-
-def in_torch(law, out, params):
-    """Its methods by name. A law that PyTorch lacks is written with its in-place operators."""
-    scalar = not isinstance(params[0], np.ndarray)
-    given = params if scalar else [torch.from_numpy(p) for p in params]
-    first, last = given[0], given[-1]
-    # Its exponential_ is several times slower than this.
-    minus_exponential = lambda: out.uniform_().log_()  # noqa: E731
-    methods = {
-        "in place": {
-            "bernoulli": lambda: out.bernoulli_(first),
-            "lognormal": lambda: out.normal_().mul_(last).add_(first).exp_(),
-            "logistic": lambda: out.uniform_().logit_().mul_(last).add_(first),
-            "gumbel": lambda: minus_exponential().neg_().log_().neg_().mul_(last).add_(first),
-            "rayleigh": lambda: minus_exponential().mul_(-2).sqrt_().mul_(first),
-            "weibull": lambda: minus_exponential().neg_().pow_(1 / first),
-            "pareto": lambda: minus_exponential().div_(first).neg_().expm1_(),
-            "power": lambda: out.uniform_().pow_(1 / first),
-            "truncated_normal": partial(truncated_by_inversion, out, *map(torch.as_tensor, given)),
-        }.get(law)
-    }
-    if family := {"beta": d.Beta, "laplace": d.Laplace, "gumbel": d.Gumbel}.get(law):
-        methods["distributions"] = partial(family(*given).sample, (COUNT,) if scalar else ())
-    return {("PyTorch", name): call for name, call in methods.items() if call}
-
-
 def workload(device, law, per_element):
     rng, names = np.random.default_rng(1), LAWS[law].names
     params = [
@@ -75,9 +37,10 @@ def workload(device, law, per_element):
         for scalar, low, high in PARAMETERS[law]
     ]
     out = allocate((COUNT,), "float32")
-    peers = in_torch(law, torch.from_numpy(out), params)
-    if law != "truncated_normal":
-        peers |= device.with_generators(partial(in_numpy, law, params))
+    given = [*map(torch.from_numpy, params)] if per_element else params
+    peers = law_peers.in_torch(law, torch.from_numpy(out), given)
+    if in_numpy := law_peers.in_xp(law, out, params):
+        peers |= device.with_generators(in_numpy)
     check = partial(check_law, law, params)
     if per_element:
         title = f"{law}, parameters per element"

@@ -3,26 +3,14 @@
 from functools import partial
 
 import jax
+import law_peers
 import numpy as np
-import torch
 from harness.backends import allocate
 from jax_peers import GENERATORS, jitted_with_keys
 from laws import LAWS
 from scipy import stats
 from workload import COUNT, Workload
 
-IN_XP = {
-    "gamma": lambda out, alpha, _, rng: rng.standard_gamma(alpha, out.size, out.dtype, out),
-    "poisson": lambda out, lam, rng: rng.poisson(lam, out.size),
-    "binomial": lambda out, n, p, rng: rng.binomial(np.int64(n), p, out.size),
-    "negative_binomial": lambda out, k, p, rng: rng.negative_binomial(k, p, out.size),
-}
-IN_TORCH = {
-    "gamma": lambda alpha, _: torch._standard_gamma(alpha),
-    "poisson": torch.poisson,
-    "binomial": torch.binomial,
-    "negative_binomial": lambda k, p: torch.poisson(torch._standard_gamma(k).mul_((1 - p) / p)),
-}
 IN_JAX = {
     "gamma": lambda shape, key, alpha, _: jax.random.gamma(key, alpha, shape),
     "poisson": lambda shape, key, lam: jax.random.poisson(key, lam, shape),
@@ -57,9 +45,9 @@ def workload(device, law, params, count=COUNT):
     # The peers would convert them on each call.
     widened = columns if law == "gamma" else [column.astype(np.float64) for column in columns]
 
-    for_xp = map(device.array, widened) if per_element else params
-    peers = device.with_generators(partial(IN_XP[law], device.array(out), *for_xp))
-    peers["PyTorch", "fresh"] = partial(IN_TORCH[law], *map(device.tensor, columns))
+    for_xp = [*map(device.array, widened)] if per_element else params
+    peers = device.with_generators(law_peers.in_xp(law, device.array(out), for_xp))
+    peers |= law_peers.in_torch(law, device.tensor(out), [*map(device.tensor, columns)])
     # JAX's Poisson takes no other generator.
     in_jax, for_jax = partial(IN_JAX[law], out.shape), columns if per_element else params
     peers |= jitted_with_keys(in_jax, *for_jax, generators=GENERATORS[:1])

@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import torch
+import weight_peers
 from harness.backends import allocate
 from harness.library import Count
 from jax_peers import jitted_with_keys
@@ -34,13 +35,7 @@ def permutation(device, count=COUNT):
 def choice(device, count, size, replace):
     weights = np.random.default_rng(1).permutation(np.arange(1, count + 1) ** -0.75)
     p, out = (weights / weights.sum()).astype(np.float32), allocate((size,), "int64")
-    chances = device.array(p)
-
-    def in_xp(rng):
-        if replace:
-            return chances.cumsum(dtype=np.float64).searchsorted(rng.random(size))
-        return (rng.standard_exponential(count, np.float32) / chances).argpartition(size)[:size]
-
+    in_xp = partial(weight_peers.choice_in_xp, device.array(p), size, replace)
     peers = device.with_generators(in_xp)
     peers["PyTorch", "multinomial"] = partial(
         torch.multinomial, device.tensor(p), size, replace, out=device.tensor(out)
@@ -82,11 +77,6 @@ def unigram(device, dtype="int32", draws=COUNT, classes=COUNT):
     alias = np.random.default_rng(1).integers(classes, size=classes, dtype=np.int32)
     threshold = (chance * -float(np.iinfo(dtype).min)).astype(dtype)
 
-    def in_xp(chance, alias, rng):
-        slot = rng.integers(0, classes, draws)
-        kept = rng.random(draws, np.float32) < chance.take(slot)
-        return device.xp.where(kept, slot, alias.take(slot))
-
     def in_torch(chance, alias, slot, coin):
         kept = coin.uniform_() < chance.index_select(0, slot.random_(classes))
         return torch.where(kept, slot, alias.index_select(0, slot))
@@ -106,23 +96,14 @@ def unigram(device, dtype="int32", draws=COUNT, classes=COUNT):
 
     out = allocate((draws,), "int32")
     peers = jitted_with_keys(in_jax, chance, alias)
-    peers |= device.with_generators(partial(in_xp, device.array(chance), device.array(alias)))
+    tables = map(device.array, (chance, alias))
+    peers |= device.with_generators(
+        partial(weight_peers.alias_draws_in_xp, device.xp, *tables, draws)
+    )
     for_torch = map(device.tensor, (chance, alias, out, np.empty(draws, np.float32)))
     peers["PyTorch", "index_select"] = partial(in_torch, *for_torch)
     title = f"unigram_candidates, a table of {size_text(classes)} {dtype}"
     return Workload(title, "unigram_candidates", {}, (threshold, alias), out, check, peers)
-
-
-def logits_by_torch(logits, top_k=0, top_p=1):
-    """It inverts the running sums, which is several times quicker than torch.multinomial."""
-    order = None
-    if top_k:
-        logits, order = logits.topk(top_k)
-    elif top_p < 1:
-        logits, order = logits.sort(descending=True)
-    sums = logits.softmax(1).cumsum_(1)
-    drawn = torch.searchsorted(sums, torch.rand_like(sums[:, -1:]) * top_p * sums[:, -1:])
-    return drawn if order is None else order.gather(1, drawn)
 
 
 def logits(device, rows=32, classes=1 << 17, **filters):
@@ -133,7 +114,7 @@ def logits(device, rows=32, classes=1 << 17, **filters):
         sums = device.xp.exp(array - array.max(1, keepdims=True)).cumsum(1)
         return (sums < rng.random((rows, 1), np.float32) * sums[:, -1:]).sum(1)
 
-    peers = {("PyTorch", "cumsum"): partial(logits_by_torch, tensor, **filters)}
+    peers = {("PyTorch", "cumsum"): partial(weight_peers.logits_in_torch, tensor, **filters)}
     if not filters:
         peers["PyTorch", "multinomial"] = lambda: torch.multinomial(tensor.softmax(1), 1)
         peers |= jitted_with_keys(jax.random.categorical, scores) | device.with_generators(in_xp)

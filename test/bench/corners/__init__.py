@@ -1,0 +1,1 @@
+"""The sweep's cases. Each is a function from Dice to a Workload."""
