@@ -6,5 +6,6 @@ opkiln_component(OpkilnCPU
   SOURCES CompactLanes.cpp Fission.cpp LowerPacks.cpp Pipeline.cpp
     StageGathers.cpp VectorizeCollectives.cpp
     ReturnAtTraps.cpp StopFailedTiles.cpp
+    FlattenMaps.cpp TileCopies.cpp
   LINKS OpkilnTransforms)
 add_dependencies(OpkilnCPU OpkilnCPUIncGen)

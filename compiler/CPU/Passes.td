@@ -1,5 +1,26 @@
 include "mlir/Pass/PassBase.td"
 
+def FlattenMaps : Pass<"flatten-maps", "::mlir::ModuleOp"> {
+  let summary = "Run short elementwise maps over packed tensors as one row";
+  let description = [{
+    Needs fused maps. Puts a copy with one dimension before each such map, and
+    gives the elements to the copy if all its tensors are contiguous.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def TileCopies : Pass<"tile-copies", "::mlir::ModuleOp"> {
+  let summary = "Give maps that only move elements a kernel of scalar loops";
+  let description = [{
+    Needs fused maps. The kernel takes a map's place if the rows are short, the
+    output is transposed, or several rows share their picks. Its innermost loop
+    runs along the first or second dimension, a chunk at a time. What depends on
+    that index alone is computed once, into scratch arrays.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
 def VectorizeCollectives : Pass<"vectorize-collectives", "::mlir::ModuleOp"> {
   let summary = "Turn a tile's collectives into vector loops";
   let description = [{

@@ -11,6 +11,8 @@ void buildCPUPipeline(OpPassManager &Passes, const Target &Machine) {
   Passes.addPass(createStopFailedTiles());
   Passes.addPass(createSpecializeKernels());
   addFusion(Passes);
+  Passes.addPass(createFlattenMaps());
+  Passes.addPass(createTileCopies());
   Passes.addPass(createPrefetchRows());
   Passes.addPass(createPeelFirstTrips());
   Passes.addPass(createPlanWorkspace());

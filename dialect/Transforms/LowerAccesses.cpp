@@ -82,13 +82,13 @@ public:
 
   Values lower(LoadOp Op) {
     return guarded(Op.getGuard(), Op.getType(), [&]() -> Values {
-      return {view(Op.getTensor()).loadAt(Op.getIndices())};
+      return {viewFor(Op).loadAt(Op.getIndices())};
     });
   }
 
   Values lower(StoreOp Op) {
     return guarded(Op.getGuard(), {}, [&] {
-      view(Op.getTensor()).storeAt(Op.getValue(), Op.getIndices());
+      viewFor(Op).storeAt(Op.getValue(), Op.getIndices());
       return Values();
     });
   }
@@ -112,14 +112,12 @@ public:
   }
 
   Values lower(LoadLanesOp Op) {
-    View Tensor = view(Op.getTensor());
-    Tensor.assumeDTypeOf(Op);
+    View Tensor = viewFor(Op);
     return {emitLoadLanes(E, Tensor, Op)};
   }
 
   Values lower(StoreLanesOp Op) {
-    View Tensor = view(Op.getTensor());
-    Tensor.assumeDTypeOf(Op);
+    View Tensor = viewFor(Op);
     emitStoreLanes(E, Tensor, Op);
     return {};
   }
@@ -134,9 +132,12 @@ public:
     View Tensor = view(Op.getTensor());
     Value Offset = Tensor.denseOffset(Op.getIndices(), std::nullopt);
     return Tensor.forEachStorage([&](const Storage &Stored) {
-      Value Row = LLVM::PtrToIntOp::create(
-          E, E.getI64Type(),
-          addressOf(E, Tensor.base(), Stored.getType(), Offset));
+      Value Start = Tensor.address(Stored, Offset);
+      if (matchPattern(Op.getCount(), m_One())) {
+        emitPrefetch(E, Start);
+        return Values();
+      }
+      Value Row = LLVM::PtrToIntOp::create(E, E.getI64Type(), Start);
       Value Bytes = E.min(E.mul(Op.getCount(), Stored.getBytes()), MostBytes);
       auto FetchLine = [&](Value Line, ValueRange) {
         emitPrefetch(E, LLVM::IntToPtrOp::create(E, getPointerType(E), Line));
@@ -149,6 +150,12 @@ public:
 
 private:
   View view(Value Tensor) { return {E, Tensor, Arrays.lookup(Tensor), GPU}; }
+
+  template <typename AccessOp> View viewFor(AccessOp Access) {
+    View Tensor = view(Access.getTensor());
+    Tensor.assumeFactsOf(Access);
+    return Tensor;
+  }
 
   Values guarded(Value Guard, TypeRange Results, Emitter::Body Access) {
     if (!Guard)

@@ -1,4 +1,5 @@
 #include "dialect/IR/DTypes.h"
+#include "dialect/Transforms/Accesses.h"
 #include "dialect/Transforms/DrawElements.h"
 #include "dialect/Transforms/Passes.h"
 #include "dialect/Transforms/Uniformity.h"
@@ -23,6 +24,12 @@ constexpr int64_t LongestScalarBody = 200;
 /// A body this short waits on memory, unless branches on dtypes slow it down.
 constexpr int64_t LongestStreamingBody = 40;
 constexpr size_t MostDTypeVersions = 3;
+/// Beside this, even one branch on a dtype shows.
+constexpr int64_t LongestTinyBody = 8;
+
+/// Those of AVX-512. Before it, a masked store can cost as much as twenty
+/// others.
+constexpr unsigned LanesWithCheapMasks = 16;
 
 /// Whether the tensors that a loop steps through have plain layouts.
 Value emitAreDense(Emitter &E, ParallelOp Loop, const Uniformity &Spreads,
@@ -40,9 +47,33 @@ Value emitAreDense(Emitter &E, ParallelOp Loop, const Uniformity &Spreads,
     }
     Dense = E.both(Test, Dense);
   };
-  Loop.walk([&](LoadOp Load) { Require(Load); });
-  Loop.walk([&](StoreOp Store) { Require(Store); });
+  forEachAccess(Loop, Require);
   return Dense;
+}
+
+/// Whether one stride for each dimension describes each tensor of a loop.
+Value emitAreStrided(Emitter &E, ParallelOp Loop) {
+  Value Strided = E.boolean(true);
+  forEachAccess(Loop, [&](auto Access) {
+    if (isa<BlockArgument>(Access.getTensor()))
+      Strided = E.both(
+          IsDenseOp::create(E, Access.getTensor(), nullptr, nullptr), Strided);
+  });
+  return Strided;
+}
+
+/// Visits the accesses whose guard is the same in each iteration.
+template <typename Visitor>
+void forEachSteadyGuard(Operation *Loop, Visitor Visit) {
+  forEachAccess(Loop, [&](auto Access) {
+    if (Access.getGuard() && isDefinedOutside(Loop, Access.getGuard()))
+      Visit(Access);
+  });
+}
+
+void dropSteadyGuards(Operation *Loop) {
+  forEachSteadyGuard(Loop,
+                     [](auto Access) { Access.getGuardMutable().clear(); });
 }
 
 ParallelOp addDenseLoop(Emitter &E, ParallelOp Loop, Value Count) {
@@ -60,8 +91,7 @@ auto findConversions(ParallelOp Loop) {
     if (llvm::popcount(Access.getTensor().getType().getStorage()) > 1)
       Found.emplace_back(Access, Access.getTensor());
   };
-  Loop.walk([&](LoadOp Load) { Add(Load); });
-  Loop.walk([&](StoreOp Store) { Add(Store); });
+  forEachAccess(Loop, Add);
   return Found;
 }
 
@@ -73,13 +103,20 @@ Value addLoopsByDType(Emitter &E, ParallelOp Loop, Value Count) {
   for (auto [Access, Tensor] : Conversions)
     Common &= Tensor.getType().getStorage();
   SmallVector<opkiln_dtype> DTypes = getMembers(Common);
-  if (Conversions.size() < 2 || DTypes.size() > MostDTypeVersions)
+  if (Conversions.empty() || DTypes.size() > MostDTypeVersions)
     return Count;
+  if (Conversions.size() == 1) {
+    if (!isa<LoadOp>(Conversions[0].first) ||
+        estimateCost(*Loop.getBody()) > LongestTinyBody)
+      return Count;
+    llvm::erase_if(DTypes, [](opkiln_dtype D) { return D != OPKILN_FLOAT32; });
+  }
   for (opkiln_dtype DType : DTypes) {
     Value Applies;
     for (auto [Access, Tensor] : Conversions)
       Applies = E.both(Applies, E.eq(DTypeOp::create(E, Tensor), DType));
     ParallelOp Own = addDenseLoop(E, Loop, E.select(Applies, Count, 0));
+    dropSteadyGuards(Own);
     for (auto [Access, Tensor] : findConversions(Own))
       Access->setAttr(KnownDTypeAttr, E.getI32IntegerAttr(DType));
     Count = E.select(Applies, E.i64(0), Count);
@@ -95,6 +132,13 @@ bool readsShifted(ParallelOp Loop) {
     return Load.getType().getIntOrFloatBitWidth() >= 32 &&
            !Read.insert(Load.getTensor()).second;
   });
+}
+
+/// With more, one may be broadcast, which vectors serve better than scalars.
+bool readsOneTensor(ParallelOp Loop) {
+  return llvm::count_if(collect<LoadOp>(Loop), [](LoadOp Load) {
+           return isa<BlockArgument>(Load.getTensor());
+         }) <= 1;
 }
 
 /// Whether some access of a kind has lanes that are no neighbours.
@@ -113,10 +157,12 @@ template <typename AccessOp> bool needsMasks(ParallelOp Loop) {
   });
 }
 
-Values addScalarLoop(Emitter &E, ParallelOp Loop, Value Begin) {
-  return E.forLoop(Begin, Loop.getCount(), 1, {}, [&](Value Index, ValueRange) {
-    return E.inlineCopy(*Loop.getBody(), Index);
-  });
+scf::ForOp addScalarLoop(Emitter &E, ParallelOp Loop, Value Begin, Value End) {
+  auto Scalar = scf::ForOp::create(E, Begin, End, E.i64(1));
+  OpBuilder::InsertionGuard Guard(E);
+  E.setInsertionPointToStart(Scalar.getBody());
+  E.inlineCopy(*Loop.getBody(), Scalar.getInductionVar());
+  return Scalar;
 }
 
 void splitForCPU(ParallelOp Loop) {
@@ -129,18 +175,39 @@ void splitForCPU(ParallelOp Loop) {
     return;
   Emitter E(Loop);
   bool Streams = Cost <= LongestStreamingBody;
+  bool Gathers = Cost <= LongestScalarBody && scatters<LoadOp>(Loop, Spreads);
+  bool Copies = Streams && readsOneTensor(Loop);
+  bool HasCheapMasks = *Loop.getLanes() >= LanesWithCheapMasks;
   if (Streams && readsShifted(Loop))
     Loop.setLanes(std::min(*Loop.getLanes(), 8U));
   unsigned Lanes = *Loop.getLanes();
   Value Count = E.max(Loop.getCount(), 0);
-  Value Whole = E.select(emitAreDense(E, Loop, Spreads, /*Aligned=*/false),
-                         E.roundDown(Count, Lanes), 0);
-  addDenseLoop(E, Loop, Streams ? addLoopsByDType(E, Loop, Whole) : Whole);
-  if (Cost <= LongestScalarBody && scatters<LoadOp>(Loop, Spreads))
-    addScalarLoop(E, Loop, Whole);
+  // A guard is false only after a failed check, which the last loop may serve.
+  Value Unguarded = E.boolean(true);
+  forEachSteadyGuard(Loop, [&](auto Access) {
+    Unguarded = E.both(Access.getGuard(), Unguarded);
+  });
+  Value Dense =
+      E.both(emitAreDense(E, Loop, Spreads, /*Aligned=*/false), Unguarded);
+  Value Done = E.select(Dense, E.roundDown(Count, Lanes), 0);
+  dropSteadyGuards(
+      addDenseLoop(E, Loop, Streams ? addLoopsByDType(E, Loop, Done) : Done));
+
+  if (Copies && !Gathers) {
+    Value Suits = E.both(emitAreStrided(E, Loop), Unguarded);
+    if (HasCheapMasks)
+      Suits = E.both(Suits, E.bitNot(Dense));
+    Value End = E.select(Suits, Count, Done);
+    scf::ForOp Scalar = addScalarLoop(E, Loop, Done, End);
+    dropSteadyGuards(Scalar);
+    markKnownDense(Scalar);
+    Done = End;
+  }
+  if (Gathers)
+    addScalarLoop(E, Loop, Done, Count);
   else
-    E.parallel(E.sub(Count, Whole), Lanes, [&](Value Index) {
-      E.inlineCopy(*Loop.getBody(), E.add(Whole, Index));
+    E.parallel(E.sub(Count, Done), Lanes, [&](Value Index) {
+      E.inlineCopy(*Loop.getBody(), E.add(Done, Index));
     });
   Loop.erase();
 }
@@ -159,7 +226,11 @@ void splitForGPU(ParallelOp Loop) {
     addDenseLoop(E, Loop, E.i64(Lanes));
     return {};
   };
-  E.ifElse(Dense, AllAtOnce, [&] { return addScalarLoop(E, Loop, E.i64(0)); });
+  auto OneByOne = [&]() -> Values {
+    addScalarLoop(E, Loop, E.i64(0), Loop.getCount());
+    return {};
+  };
+  E.ifElse(Dense, AllAtOnce, OneByOne);
   Loop.erase();
 }
 

@@ -89,7 +89,8 @@ View::View(Emitter &E, Value Tensor, Value Scratch, bool GPU)
         E.i64(getArgumentSlot(*Argument.getOwner(), Argument.getArgNumber()));
 }
 
-void View::assumeDTypeOf(Operation *Access) {
+void View::assumeFactsOf(Operation *Access) {
+  KnownDense = Access->hasAttr(KnownDenseAttr);
   if (auto Known = Access->getAttrOfType<IntegerAttr>(KnownDTypeAttr))
     Shape =
         TensorType::get(E.getContext(), Shape.getElementType(), Shape.getRank(),
@@ -229,7 +230,7 @@ Value View::loadAt(ValueRange Indices) {
   auto Plain = [&](const Storage &Stored) -> Values {
     return {load(Stored, denseOffset(Indices, std::nullopt))};
   };
-  return forInlineStorage(Inline::Usual, isDense(std::nullopt), Plain, [&] {
+  return forInlineStorage(Inline::Usual, hasStrides(), Plain, [&] {
     return outOfLine("load", Indices, [](View &Any, ValueRange Own) {
       return Values{Any.load(Any.offset(Own))};
     });
@@ -241,7 +242,7 @@ void View::storeAt(Value Element, ValueRange Indices) {
     store(Stored, Element, denseOffset(Indices, std::nullopt));
     return Values();
   };
-  forInlineStorage(Inline::Usual, isDense(std::nullopt), Plain, [&] {
+  forInlineStorage(Inline::Usual, hasStrides(), Plain, [&] {
     Values Operands = Indices;
     Operands.push_back(Element);
     return outOfLine("store", Operands, [](View &Any, ValueRange Own) {

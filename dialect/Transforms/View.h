@@ -6,6 +6,9 @@
 
 namespace opkiln {
 
+/// On a scalar access: `opkiln.is_dense` holds for its tensor.
+constexpr llvm::StringLiteral KnownDenseAttr = "known_dense";
+
 /// How memory holds the elements of a tensor on one side of a dtype branch.
 class Storage {
 public:
@@ -34,8 +37,8 @@ public:
   /// Inputs and outputs can have any layout; all else is contiguous.
   bool isArgument() const { return FirstSlot != nullptr; }
 
-  /// Drops the branches on the dtype, if the access knows it.
-  void assumeDTypeOf(mlir::Operation *Access);
+  /// Drops the branches on the dtype and the layout, if the access knows them.
+  void assumeFactsOf(mlir::Operation *Access);
 
   mlir::Value base();
   mlir::Value data() { return field(OPKILN_VIEW_DATA); }
@@ -109,6 +112,9 @@ public:
 private:
   mlir::Value field(int64_t Number);
   mlir::Value nest(unsigned Dimension);
+  mlir::Value hasStrides() {
+    return KnownDense ? E.boolean(true) : isDense(std::nullopt);
+  }
   llvm::SmallVector<opkiln_dtype> getDTypes() const;
   Values branchOnDType(mlir::Value DType, llvm::ArrayRef<opkiln_dtype> Cases,
                        StorageAccess Access, Emitter::Body Otherwise);
@@ -122,6 +128,7 @@ private:
   SliceOp Slice;
   mlir::Value Scratch;
   bool GPU;
+  bool KnownDense = false;
 };
 
 /// The offset of an index in a dimension with the given stride and nest.

@@ -39,14 +39,16 @@ def test_long_middle_axis(everywhere, shape):
 
 
 def test_workspace(backend):
-    a, out = random_bits((8, 1024), "int64"), allocate((8, 1024), "int64")
+    """A CPU needs one only for a line that its threads share."""
+    shape, tiles = ((8, 1024), 8) if backend.driver else ((1, 1 << 22), 128)
+    a, out = np.broadcast_to(np.int64(3), shape), allocate(shape, "int64")
     params = {"axis": 1}
     with backend.session() as session:
         types = [Type.of(a), Type.of(out)]
         size = backend.operators["cumsum"].workspace_size(
             session.context, types, params, session.device_type
         )
-        assert size == 8 * 8
+        assert size == 8 * tiles
 
         with pytest.raises(CallError, match=f"{size}") as error:
             session.call("cumsum", [a, out], params, workspace=allocate((size - 1,), "uint8"))

@@ -46,6 +46,22 @@ def test_many_rows_and_columns(everywhere, shape):
         assert_same_bits(everywhere("take", a, indices, axis=axis), a.take(indices, axis))
 
 
+@pytest.mark.parametrize(
+    ("outer", "n", "picks", "inner"),
+    [(9, 300, 8200, 1), (40, 9000, 70, 1), (5, 200, 1200, 7), (7000, 3, 2, 3), (1, 50, 300, 40)],
+)
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_rows_that_share_their_picks(cpu, outer, n, picks, inner, order):
+    """The picks cross the ends of chunks and tiles, and lie both close and far apart."""
+    a = random_bits((outer, n, inner), "int32")
+    indices = np.random.default_rng(0).integers(-n, n, size=picks)
+    out = np.zeros((outer, picks, inner), np.int32, order)
+    assert_same_bits(cpu("take", a, indices, axis=1, out=out), a.take(indices, 1))
+    indices[picks // 2 :] = n
+    message = error_of(cpu, a, indices, axis=1, context={"num_threads": 2})
+    assert message.startswith(f"take: indices[{picks // 2}] is {n}, ")
+
+
 @modes
 @pytest.mark.parametrize("dtype", INTEGERS + FLOATS)
 def test_every_index_dtype(everywhere, dtype, mode):

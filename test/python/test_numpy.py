@@ -79,8 +79,8 @@ def test_samples_do_not_depend_on_the_layout(data):
 
 def test_the_workspace_grows():
     for size in (10, 100_000, 50, 3_000_000):
-        a = np.arange(size)
-        assert_array_equal(ok.ops.cumsum(a), np.cumsum(a))
+        ids = np.arange(size) % 7
+        assert_array_equal(ok.ops.take_backward(np.ones(size), ids, (7,)), np.bincount(ids))
 
 
 def test_out_gives_the_shape_and_dtype():

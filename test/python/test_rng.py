@@ -84,10 +84,13 @@ def test_threads_that_share_a_generator_split_its_stream():
 
 
 def test_each_thread_has_its_own_workspace():
-    arrays = [np.arange(size) % 7 for size in range(200_000, 200_040)]
+    def count(ids):
+        return ok.ops.take_backward(np.ones(ids.size), ids, (ids.max() + 1,))
+
+    arrays = [np.arange(200_000) % classes for classes in range(7, 47)]
     with ThreadPoolExecutor(4) as pool:
-        for a, sums in zip(arrays, pool.map(ok.ops.cumsum, arrays), strict=True):
-            assert_array_equal(sums, np.cumsum(a))
+        for ids, counts in zip(arrays, pool.map(count, arrays), strict=True):
+            assert_array_equal(counts, np.bincount(ids))
 
 
 def test_a_large_call_lets_other_threads_run():

@@ -30,7 +30,9 @@ opkiln.operator @copy_and_gather {
 
 // CHECK-LABEL: @fill
 // CPU: opkiln.parallel %[[WHOLE:.*]] attributes {dense, lanes = 4 : i32}
-// CPU: %[[REST:.*]] = arith.subi %{{.*}}, %[[WHOLE]]
+// CPU: scf.for %{{.*}} = %[[WHOLE]] to %[[DONE:[^ ]*]] step
+// CPU-NEXT: opkiln.store {{.*}} {known_dense}
+// CPU: %[[REST:.*]] = arith.subi %{{.*}}, %[[DONE]]
 // CPU: opkiln.parallel %[[REST]] attributes {lanes = 4 : i32}
 opkiln.operator @fill {
 ^bb0(%n: i64, %out: !opkiln.tensor<i64, 1>):
@@ -39,6 +41,26 @@ opkiln.operator @fill {
     opkiln.parallel %n attributes {lanes = 4 : i32} {
     ^bb0(%j: i64):
       opkiln.store %j, %out[%j] : <i64, 1>
+    }
+  }
+}
+
+// Only the last loop keeps a guard that all iterations share.
+// CHECK-LABEL: @steady_guard
+// CPU: opkiln.parallel %{{.*}} attributes {dense, lanes = 4 : i32}
+// CPU: opkiln.store %{{.*}}] : <i64, 1>
+// CPU: scf.for
+// CPU: opkiln.store %{{.*}}] {known_dense}
+// CPU: opkiln.parallel
+// CPU: opkiln.store %{{.*}}] if %
+opkiln.operator @steady_guard {
+^bb0(%n: i64, %most: i64, %out: !opkiln.tensor<i64, 1>):
+  %ok = arith.cmpi ult, %n, %most : i64
+  opkiln.kernel %n {
+  ^bb0(%tile: i64):
+    opkiln.parallel %n attributes {lanes = 4 : i32} {
+    ^bb0(%j: i64):
+      opkiln.store %j, %out[%j] if %ok : <i64, 1>
     }
   }
 }
