@@ -15,6 +15,7 @@ foreach(path IN LISTS python_files ITEMS ${CMAKE_CURRENT_SOURCE_DIR}/opkiln/torc
 endforeach()
 
 nanobind_add_module(opkiln_binding NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN opkiln
+  binding/Arrays.cpp
   binding/Call.cpp
   binding/Descriptors.cpp
   binding/Executor.cpp

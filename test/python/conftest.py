@@ -13,6 +13,7 @@ from hypothesis import settings
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("OPKILN_BUILD", ROOT / "build")).resolve()
 sys.path.insert(0, str(BUILD / "python"))
+sys.path.append(str(ROOT / "test/e2e"))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=300)
 settings.load_profile("seeded")
@@ -87,14 +88,14 @@ def registered(mine, roles):
 
 
 @pytest.fixture(scope="session")
-def driver():
-    """The stand-in CUDA driver."""
-    from device_arrays import Driver
+def drivers():
+    """The stand-in CUDA driver, for each of two devices."""
+    from harness.cuda import Driver
 
     try:
         ctypes.CDLL("libcuda.so.1", os.RTLD_NOLOAD)
     except OSError:
-        return Driver(BUILD / "lib/cuda-sim/libcuda.so.1")
+        return [Driver(BUILD / "lib/cuda-sim/libcuda.so.1", device) for device in (0, 1)]
     pytest.skip("the real CUDA driver is already loaded")
 
 

@@ -26,30 +26,6 @@ def _device_in(capsule):
     return (c.c_int32 * 2).from_address(_tensor_in(capsule) + DEVICE_OFFSET)
 
 
-class Driver:
-    def __init__(self, path):
-        self.library = c.CDLL(str(path))
-        self.call("cuInit", 0)
-
-    def call(self, name, *arguments):
-        assert getattr(self.library, name)(*arguments) == 0, name
-
-    def on(self, device, name, *arguments):
-        context = c.c_void_p()
-        self.call("cuDevicePrimaryCtxRetain", c.byref(context), device)
-        self.call("cuCtxPushCurrent_v2", context)
-        self.call(name, *arguments)
-        self.call("cuCtxPopCurrent_v2", None)
-
-    def new_stream(self, device):
-        stream, non_blocking = c.c_void_p(), 1
-        self.on(device, "cuStreamCreate", c.byref(stream), non_blocking)
-        return stream.value
-
-    def wait(self, device, stream):
-        self.on(device, "cuStreamSynchronize", c.c_void_p(stream))
-
-
 class DeviceArray:
     """Says that a NumPy array is on a CUDA device, and notes the streams that it is asked for."""
 

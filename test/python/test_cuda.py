@@ -1,6 +1,6 @@
 """The binding's CUDA paths, on the stand-in driver. No GPU or real framework takes part."""
 
-import ctypes as c
+import contextlib
 import sys
 import types
 from concurrent.futures import ThreadPoolExecutor
@@ -14,13 +14,19 @@ from opkiln import _kinds
 
 
 @pytest.fixture(scope="module")
-def ops(driver, simulated):
+def ops(drivers, simulated):
     return simulated
 
 
 @pytest.fixture(scope="module")
-def streams(driver):
-    return {device: driver.new_stream(device) for device in (0, 1)}
+def new_stream(drivers):
+    with contextlib.ExitStack() as stack:
+        yield lambda device: stack.enter_context(drivers[device].stream())
+
+
+@pytest.fixture(scope="module")
+def streams(new_stream):
+    return {device: new_stream(device) for device in (0, 1)}
 
 
 @pytest.fixture(scope="module")
@@ -91,14 +97,14 @@ def test_errors_are_the_cpus(ops):
         ops.take(np.arange(3), DeviceArray([0]))
 
 
-def test_a_call_is_queued_on_the_current_stream_of_its_device(ops, driver, streams, cupy):
+def test_a_call_is_queued_on_the_current_stream_of_its_device(ops, drivers, streams, cupy):
     with cupy.cuda.Device(1):
         result = ops.random_normal(shape=100, rng=ok.Rng(1), kind="cupy")
     assert type(result) is cupy.ndarray and result.device_id == 1
     assert result.streams == [streams[1]]
-    driver.wait(1, None)
+    drivers[1].synchronize(None)
     assert (result.host == 99).all()
-    driver.wait(1, streams[1])
+    drivers[1].synchronize(streams[1])
     assert_array_equal(result.host, expected_normals(), strict=True)
 
 
@@ -109,35 +115,35 @@ def test_an_array_of_another_kind_makes_the_call_wait(ops, streams, cupy):
     assert_array_equal(out.host, [1, 3, 6])
 
 
-def test_workspaces_serve_any_stream_thread_and_size(ops, driver, streams, cupy):
+def test_workspaces_serve_any_stream_thread_and_size(ops, drivers, new_stream, streams, cupy):
     def queue(size):
-        streams[0] = driver.new_stream(0)
+        streams[0] = new_stream(0)
         return [ops.cumsum(cupy.asarray(np.arange(each))) for each in (size, 20 * size)]
 
     results = [queue(size) for size in range(200, 220)]
     with ThreadPoolExecutor(1) as pool:
         results.append(pool.submit(queue, 300).result())
-    driver.on(0, "cuCtxSynchronize")
+    drivers[0].call_in_context("cuCtxSynchronize")
     for pair in results:
         for sums in pair:
             assert_array_equal(sums.host, np.cumsum(np.arange(sums.host.size)))
 
 
-def test_the_exchange_api_gives_the_array_and_the_stream(ops, driver, streams, monkeypatch):
+def test_the_exchange_api_gives_the_array_and_the_stream(ops, drivers, streams, monkeypatch):
     api = ExchangeAPI(streams)
     kind = _kinds.Kind(exchange_api=api.capsule(), has_streams=True)
     monkeypatch.setitem(_kinds.KINDS_BY_TYPE, DeviceArray, kind)
     out = DeviceArray(np.zeros(100, np.float32), device=1)
     ops.random_normal(rng=ok.Rng(1), out=out)
     assert out.streams == ["borrowed"] and not out.host.any()
-    driver.wait(1, streams[1])
+    drivers[1].synchronize(streams[1])
     assert_array_equal(out.host, expected_normals())
 
 
-def test_a_capture_is_refused(ops, driver, streams, cupy):
-    stream, graph = c.c_void_p(streams[0]), c.c_void_p()
-    driver.on(0, "cuStreamBeginCapture_v2", stream, 0)
-    with pytest.raises(ValueError, match="the stream is being captured"):
-        ops.random_normal(kind="cupy")
-    driver.on(0, "cuStreamEndCapture", stream, c.byref(graph))
-    driver.call("cuGraphDestroy", graph)
+def test_a_capture_is_refused(ops, drivers, streams, cupy):
+    def call():
+        with pytest.raises(ValueError, match="the stream is being captured"):
+            ops.random_normal(kind="cupy")
+
+    with drivers[0].graph_of(streams[0], call) as replay:
+        replay()

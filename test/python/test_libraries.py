@@ -166,6 +166,7 @@ def test_text_stays_text_in_a_stub(mine):
         name: function.__doc__ for name, function in vars(mine).items()
     }
     assert mine.awkward.__doc__.startswith('Its text holds """, \\N, %s and é.')
+    assert "\n\nf(x)\n--\n\n''' {0} \") -> Tensor \\\n\n" in mine.awkward.__doc__
 
 
 def test_mypy_checks_a_users_calls(tmp_path):

@@ -1,7 +1,6 @@
 """The CUDA paths of opkiln.torch: on fake tensors, on the stand-in driver, and on a GPU if any."""
 
-import contextlib
-import ctypes as c
+import functools
 import types
 
 import numpy as np
@@ -10,6 +9,7 @@ import opkiln.torch
 import pytest
 import torch
 from device_arrays import DeviceArray, ExchangeAPI
+from harness.backends import allocate
 from numpy.testing import assert_array_equal
 from opkiln import _core, _kinds
 from opkiln._library import get_description
@@ -48,19 +48,21 @@ class StandInTorch(_kinds.Kind):
         super().__init__(exchange_api=self.api.capsule(), has_streams=True)
 
     def empty(self, shape, dtype, device):
-        self.allocated.append(StandInTensor(aligned_zeros(shape, dtype), device))
+        self.allocated.append(StandInTensor(allocate(shape, dtype), device))
+        self.allocated[-1].host.fill(0)
         return self.allocated[-1]
 
 
-def aligned_zeros(shape, dtype):
-    memory = np.zeros(np.zeros(shape, dtype).nbytes + 64, np.uint8)
-    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % 64)
+@pytest.fixture
+def stream(drivers):
+    with drivers[1].stream() as created:
+        yield created
+        drivers[1].synchronize(created)
 
 
 @pytest.fixture
-def gpu(driver, simulated, monkeypatch):
+def gpu(drivers, stream, simulated, monkeypatch):
     """The dispatcher's kernels, for device 1 of the stand-in driver."""
-    stream = driver.new_stream(1)
     kind = StandInTorch(stream)
     monkeypatch.setitem(_kinds.KINDS_BY_TYPE, StandInTensor, kind)
 
@@ -69,22 +71,13 @@ def gpu(driver, simulated, monkeypatch):
         places = schema.keywords(), schema.signature.positions()
         return _core.TorchKernel(schema.description, *places, kind).make_run()
 
-    @contextlib.contextmanager
-    def capture():
-        graph, executable = c.c_void_p(), c.c_void_p()
-        driver.on(1, "cuStreamBeginCapture_v2", c.c_void_p(stream), 0)
-        yield lambda: driver.on(1, "cuGraphLaunch", executable, c.c_void_p(stream))
-        driver.on(1, "cuStreamEndCapture", c.c_void_p(stream), c.byref(graph))
-        driver.on(1, "cuGraphInstantiateWithFlags", c.byref(executable), graph, c.c_uint64(0))
-
-    yield types.SimpleNamespace(
+    return types.SimpleNamespace(
         **{name: make_kernel(function) for name, function in vars(simulated).items()},
         tensor=lambda values: StandInTensor(values, 1),
-        wait=lambda: driver.wait(1, stream),
-        capture=capture,
+        wait=functools.partial(drivers[1].synchronize, stream),
+        graph_of=functools.partial(drivers[1].graph_of, stream),
         allocated=kind.allocated,
     )
-    driver.wait(1, stream)
 
 
 def test_stand_in_reads_the_state_when_the_current_stream_runs(gpu):
@@ -120,17 +113,22 @@ def test_stand_in_raises_errors_at_once_or_deferred(gpu):
 
 def test_stand_in_replays_fresh_draws_and_reports_errors(gpu):
     state, table, ids, rng = *map(gpu.tensor, ([7, 11], np.arange(10), [3])), ok.Rng(7, 11)
-    with gpu.capture() as replay:
-        drawn, picked = gpu.random_normal(shape=[100], state=state), gpu.take(table, ids)
-    for _ in range(2):
+
+    def queue():
+        gpu.random_normal(shape=[100], state=state)
+        gpu.take(table, ids)
+
+    with gpu.graph_of(queue) as replay:
+        drawn, picked = gpu.allocated
+        for _ in range(2):
+            replay()
+            opkiln.torch.check_errors()
+            assert_array_equal(drawn.host, ok.ops.random_normal(shape=100, rng=rng))
+            assert picked.host == [3]
+        ids.host[0] = 11
         replay()
-        opkiln.torch.check_errors()
-        assert_array_equal(drawn.host, ok.ops.random_normal(shape=100, rng=rng))
-        assert picked.host == [3]
-    ids.host[0] = 11
-    replay()
-    with pytest.raises(IndexError, match=r"indices\[0\] is 11"):
-        opkiln.torch.check_errors()
+        with pytest.raises(IndexError, match=r"indices\[0\] is 11"):
+            opkiln.torch.check_errors()
 
 
 # In processes of their own, since this one may have the stand-in driver.

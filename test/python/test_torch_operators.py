@@ -59,6 +59,14 @@ def test_a_parameter_may_be_a_tensor_of_any_shape():
     assert ops.random_normal(torch.tensor(3), 0) == 3
 
 
+def test_an_operator_with_many_arguments(registered):
+    inputs = [torch.ones(2, dtype=torch.float64)] * 8
+    assert len(registered.mine.long_sum.overloads()) == 2
+    assert registered.mine.long_sum(*inputs, 1, 2).tolist() == [11, 11]
+    assert registered.mine.long_sum(*inputs, z=torch.tensor([1, 2])).tolist() == [9, 10]
+    opcheck(registered.mine.long_sum, **dict(zip("abcdefghz", [*inputs, inputs[0]], strict=True)))
+
+
 def test_an_output_that_is_not_asked_for_is_none(registered):
     out, negated = registered.roles.shifted_rows(5, torch.tensor([2]))
     assert out.tolist() == [2] and negated is None
@@ -101,6 +109,8 @@ def test_wrong_values():
         ops.random_normal(0, -1)
     with pytest.raises(TypeError, match=r"'a' is torch\.int16"):
         ops.take(torch.ones(1, dtype=torch.int16), torch.tensor(0))
+    with pytest.raises(RuntimeError, match="overflowed"):
+        ops.one_hot(torch.tensor(0), 2**62)
     for state in (STATE[:1], STATE.int(), STATE[0], STATE.double()):
         with pytest.raises(ValueError, match=r"the state must be an int64 tensor of shape \(2,\)"):
             ops.random_normal(state=state)

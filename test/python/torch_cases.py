@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import opkiln as ok
 import torch
 from opkiln._library import get_description
@@ -18,7 +19,7 @@ def read_example(name):
 
 def make_tensor(description, declared, values):
     allowed = description.type_variables[declared.type_variable].allowed
-    tensor = torch.tensor(values)
+    tensor = torch.from_numpy(np.array(values))
     if str(tensor.dtype).removeprefix("torch.") in allowed:
         return tensor
     return tensor.to(getattr(torch, allowed[-1]))
@@ -44,7 +45,7 @@ def call_of_law(description, law):
     base = get_description(getattr(ok.ops, law))
     example = read_example(law) if any(param.required for param in base.params) else {}
     numbers = {
-        param.name: example.get(param.name, param.default)
+        param.name: type(param.default)(example.get(param.name, param.default))
         for param in base.params
         if param.may_be_tensor
     }

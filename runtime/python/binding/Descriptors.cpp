@@ -145,6 +145,8 @@ void bindGradients(nb::module_ &Module) {
                          "tensor",   "shape", "dtype",
                          "incoming", "param", "constant"}[Given.source];
                    })
+      .def_prop_ro("constant_bits",
+                   [](const Argument &Given) { return Given.constant.integer; })
       .def("constant", [](const Argument &Given, const opkiln_param &Param) {
         return toPython(Param, Given.constant);
       });

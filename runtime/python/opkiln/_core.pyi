@@ -47,6 +47,7 @@ class GradientArgument:
     name: str
     source: str
     index: int
+    constant_bits: int
     def constant(self, param: Param, /) -> object: ...
 
 class Gradient:

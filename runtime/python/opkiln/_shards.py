@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _dtypes
+from . import _core, _dtypes
 from ._infer import Type, infer
 from ._kinds import Array
 from ._library import get_description
@@ -17,6 +17,12 @@ def split_params(params: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, A
     """The parameters that all blocks share, and the arrays of which each needs its part."""
     arrays = {name: value for name, value in params.items() if np.ndim(value) > 0}
     return {name: value for name, value in params.items() if name not in arrays}, arrays
+
+
+def _suits_blocks(operator: _core.Description) -> bool:
+    has_size = any(param.kind == "int" and param.binds >= 0 for param in operator.params)
+    has_one_tensor = len(operator.inputs) + len(operator.outputs) == 1
+    return operator.draw_sites > 0 and has_one_tensor and not has_size
 
 
 class Draw:
@@ -33,10 +39,10 @@ class Draw:
     ) -> None:
         """Refuses what it can of a bad call. Otherwise it advances `rng`, as the call would."""
         description = get_description(function)
-        if not description.draw_sites or description.inputs or len(description.outputs) != 1:
+        if not _suits_blocks(description):
             raise TypeError(
                 f"{description.name} cannot be made in blocks, which takes an operator that draws "
-                "one output from parameters alone, as random_normal does"
+                "one output of any shape from parameters alone, as random_normal does"
             )
         if not isinstance(rng, Rng):
             raise TypeError(f"rng is {rng!r}, but it must be an opkiln.Rng")

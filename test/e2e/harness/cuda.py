@@ -8,12 +8,12 @@ CAPTURE_GLOBAL = 0
 
 
 class Driver:
-    def __init__(self, path):
+    def __init__(self, path, ordinal=0):
         # A generated library opens libcuda.so.1 by name, and so gets the one loaded here.
         self.library = c.CDLL(str(path))
         device, self.context = c.c_int(), c.c_void_p()
         self.call("cuInit", 0)
-        self.call("cuDeviceGet", c.byref(device), 0)
+        self.call("cuDeviceGet", c.byref(device), ordinal)
         self.call("cuDevicePrimaryCtxRetain", c.byref(self.context), device)
 
     def call(self, name, *arguments):

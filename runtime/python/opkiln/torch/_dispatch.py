@@ -13,6 +13,7 @@ from .. import _core, _kinds
 from .._library import Library, get_description
 from .._signature import to_python_name
 from . import _autograd, _fake
+from ._cache_tag import add_to_cache_key
 from ._schema import Given, Overload, Schema
 from ._state import next_state
 
@@ -139,6 +140,7 @@ def register(library: Library, namespace: str) -> Any:
             operator = Operator(function, operators)
             operators[operator.schema.description.name] = operator
             operator.define(registry, to_python_name(name, taken))
+        add_to_cache_key([each.schema.description for each in operators.values()])
         _REGISTERED[namespace] = library, registry
     if _REGISTERED[namespace][0] is not library:
         raise ValueError(f"torch.ops.{namespace} holds another library; choose a new namespace")

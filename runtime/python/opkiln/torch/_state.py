@@ -5,6 +5,7 @@ and graph capture carry over to every operator.
 """
 
 import torch
+from torch._library.effects import EffectType
 
 
 def make_state(device: torch.device | str = "cpu") -> torch.Tensor:
@@ -29,6 +30,6 @@ _LIBRARY.impl(
 _LIBRARY.impl("next_state", _draw_under_vmap, "FuncTorchVmapMode")
 torch.library.register_fake("opkiln::next_state", make_state, lib=_LIBRARY)
 # Inductor would otherwise drop a draw that is unused, and move the others.
-_LIBRARY._register_effectful_op("opkiln::next_state", torch.library.EffectType.ORDERED)
+_LIBRARY._register_effectful_op("opkiln::next_state", EffectType.ORDERED)
 
 next_state = torch.ops.opkiln.next_state.default
