@@ -7,6 +7,7 @@ enable_language(C)
 add_library(opkiln_runtime STATIC
   src/arguments.c
   src/attributes.c
+  src/binding.c
   src/call.c
   src/cuda_call.c
   src/cuda_driver.c
@@ -22,10 +23,13 @@ add_library(opkiln_runtime STATIC
   src/packed_image.c
   src/param_text.c
   src/plain_numbers.c
+  src/plan_call.c
   src/processor.c
   src/shape_conflicts.c
+  src/shard.c
   src/sizes.c
   src/solver.c
+  src/tensors.c
   src/thread_pool.c
   src/tiles.c
   src/unify_broadcasts.c

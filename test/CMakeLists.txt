@@ -2,6 +2,10 @@ add_subdirectory(sim)
 add_subdirectory(runtime)
 add_subdirectory(Tools)
 
+opkiln_add_library(timed SPECS random_uniform random_normal take)
+add_executable(small-calls bench/small_calls.c)
+target_link_libraries(small-calls PRIVATE timed)
+
 # Their tests compile these. The target tells clang-tidy how.
 add_library(LintOnly OBJECT EXCLUDE_FROM_ALL e2e/philox_oracle.c e2e/emulated/serve_calls.c)
 target_link_libraries(LintOnly PRIVATE opkiln_runtime)

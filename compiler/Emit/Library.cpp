@@ -107,7 +107,8 @@ Expected<std::string> buildLibrary(ArrayRef<Spec> Operators,
   if (!Archive || !IsShared)
     return Archive;
   append_range(Exports, Entries);
-  Exports.emplace_back("opkiln_parse_attributes");
+  Exports.insert(Exports.end(), {"opkiln_bind", "opkiln_parse_attributes",
+                                 "opkiln_run_binding"});
   return linkShared(*Archive, Options.Linker, Options.SharedName, Exports);
 }
 

@@ -70,7 +70,7 @@ Error openDriver(const Target &Machine) {
   const opkiln_device *Device = nullptr;
   if (Error E = report(opkiln_open_device, 0, &Device))
     return E;
-  return check(opkiln_cuda.cuCtxPushCurrent_v2(Device->context),
+  return check(opkiln_cuda.cuCtxPushCurrent_v2(Device->context.handle),
                "cuCtxPushCurrent");
 }
 

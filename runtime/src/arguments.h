@@ -5,20 +5,6 @@
 #include "errors.h"
 #include "solver.h"
 
-/* Where a tensor's elements are. */
-typedef struct opkiln_memory {
-  /* The address of the element whose indices are all 0. */
-  uintptr_t data;
-  /* Null when the tensor is contiguous or empty. */
-  const int64_t *strides;
-  int64_t element_size;
-  /* Every byte lies in [begin, end), which is empty for an empty tensor. */
-  uintptr_t begin;
-  uintptr_t end;
-  /* A scalar whose bits are in `data`. */
-  bool is_by_value;
-} opkiln_memory;
-
 __attribute__((cold)) opkiln_status
 opkiln_report_version(const opkiln_operator *op, opkiln_context *context);
 
@@ -33,24 +19,31 @@ static inline opkiln_status opkiln_check_entry(const opkiln_operator *op,
   return OPKILN_OK;
 }
 
-/* Fills the unifier's operands, `memory`, and the one device that all share,
- * whose type is kDLCPU or kDLCUDA. */
-opkiln_status opkiln_read_tensors(opkiln_unifier *unifier,
-                                  const DLTensor *const *tensors,
-                                  opkiln_memory *memory, DLDevice *device);
+/* An output on request whose parameter is false. */
+static inline bool opkiln_is_unwanted(const opkiln_unifier *unifier,
+                                      int32_t index) {
+  const opkiln_tensor *declared = &unifier->op->tensors[index];
+  return declared->role == OPKILN_TENSOR_ON_REQUEST &&
+         !opkiln_param_value(unifier->op, unifier->params, declared->partner)
+              ->integer;
+}
+
+__attribute__((cold)) opkiln_status
+opkiln_report_unwanted(const opkiln_unifier *unifier, int32_t index);
+
+/* Optional inputs that go together are all given, or none is. */
+opkiln_status opkiln_check_partners(const opkiln_unifier *unifier);
 
 /* Makes `types` the unifier's operands, which it then refines in place. */
 opkiln_status opkiln_read_types(opkiln_unifier *unifier, opkiln_type *types);
 
-/* kDLCPU or kDLCUDA, whichever can run on such memory; otherwise 0. */
-static inline int opkiln_device_kind(int device_type) {
-  if (device_type == kDLCPU || device_type == kDLCUDAHost)
-    return kDLCPU;
-  return device_type == kDLCUDA || device_type == kDLCUDAManaged ? kDLCUDA : 0;
+static inline bool opkiln_lacks_param(const opkiln_unifier *unifier,
+                                      int32_t param) {
+  return !unifier->params && unifier->op->params[param].required;
 }
 
-/* Refuses a null `params` where a parameter has no default. */
-opkiln_status opkiln_check_given(const opkiln_unifier *unifier, int32_t param);
+__attribute__((cold)) opkiln_status
+opkiln_report_not_given(const opkiln_unifier *unifier, int32_t param);
 
 /* Checks each parameter that the rules do not, and writes one slot for each. */
 opkiln_status opkiln_read_params(const opkiln_unifier *unifier,

@@ -1,26 +1,34 @@
-/* The stages of a call that both devices share. */
+/* The two halves of a call: checking and planning it, and running it. */
 #ifndef OPKILN_RUNTIME_CALL_H
 #define OPKILN_RUNTIME_CALL_H
 
 #include "frame.h"
 
-/* A call whose arguments obey the operator's rules. */
+/* All that is needed to run a call but its generator. */
 typedef struct opkiln_call {
-  const opkiln_unifier *unifier;
-  const opkiln_memory *memory;
-  opkiln_rng *rng;
+  const opkiln_operator *op;
+  const opkiln_target *target;
   int32_t variant;
-  /* For the checks that run on the host. */
-  opkiln_record record;
+  DLDevice device;
   opkiln_frame frame;
 } opkiln_call;
 
-/* Makes the frame ready for the target's kernels. Every error that the host can
- * find comes no later than this, and the generator is not yet advanced. */
-opkiln_status opkiln_plan_call(opkiln_call *call, const opkiln_target *target,
-                               bool rng_on_device);
+/* Finds every error in the arguments, and makes the frame ready for kernels.
+ * Requires the IEEE mode, as does opkiln_run_plan. */
+opkiln_status opkiln_plan_call(opkiln_call *call, opkiln_unifier *unifier,
+                               const DLTensor *const *tensors);
 
-opkiln_status opkiln_call_on_cuda(opkiln_call *call, int32_t device_id);
+/* Lets kernels describe a failure when the unifier is gone. */
+opkiln_status opkiln_fill_note(opkiln_frame *frame);
+
+/* The frame must have its unifier, or else a note. */
+opkiln_status opkiln_run_plan(opkiln_call *call, opkiln_context *context,
+                              opkiln_rng *rng);
+
+/* The parts of the two halves that need the CUDA driver. */
+opkiln_status opkiln_pick_for_gpu(opkiln_call *call, opkiln_context *context);
+opkiln_status opkiln_run_on_gpu(opkiln_call *call, opkiln_context *context,
+                                opkiln_rng *rng);
 
 /* The number of the step that follows step `i` of a plan. */
 static inline int32_t opkiln_next_step(opkiln_frame *frame, int32_t i) {

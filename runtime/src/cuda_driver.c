@@ -51,7 +51,8 @@ static opkiln_status load_driver(const opkiln_operator *op,
 #undef FIND
   if (missing)
     return opkiln_fail(op, context, OPKILN_ERROR_DEVICE,
-                       "the CUDA driver is too old: it has no %s", missing);
+                       "the CUDA driver is older than 12.0: it has no %s",
+                       missing);
   OPKILN_TRY(OPKILN_DRIVER(op, context, cuInit, 0));
   is_loaded = true;
   return OPKILN_OK;
@@ -60,12 +61,13 @@ static opkiln_status load_driver(const opkiln_operator *op,
 static const opkiln_device *find_device(int32_t id) {
   for (const device_entry *entry = open_devices; entry; entry = entry->next)
     if (entry->device.id == id)
-      return &entry->device;
+      return opkiln_was_reset(entry->device.context) ? NULL : &entry->device;
   return NULL;
 }
 
 static opkiln_status add_device(const opkiln_operator *op,
-                                opkiln_context *context, int32_t id) {
+                                opkiln_context *context, int32_t id,
+                                const opkiln_device **device) {
   OPKILN_TRY(load_driver(op, context));
   int count;
   OPKILN_TRY(OPKILN_DRIVER(op, context, cuDeviceGetCount, &count));
@@ -76,7 +78,7 @@ static opkiln_status add_device(const opkiln_operator *op,
                        id, count, count == 1 ? "" : "s");
   CUdevice handle;
   int major, minor;
-  CUcontext primary;
+  opkiln_primary_context primary;
   OPKILN_TRY(OPKILN_DRIVER(op, context, cuDeviceGet, &handle, id));
   OPKILN_TRY(OPKILN_DRIVER(op, context, cuDeviceGetAttribute, &major,
                            OPKILN_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
@@ -84,14 +86,17 @@ static opkiln_status add_device(const opkiln_operator *op,
   OPKILN_TRY(OPKILN_DRIVER(op, context, cuDeviceGetAttribute, &minor,
                            OPKILN_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
                            handle));
+  OPKILN_TRY(OPKILN_DRIVER(op, context, cuDevicePrimaryCtxRetain,
+                           &primary.handle, handle));
   OPKILN_TRY(
-      OPKILN_DRIVER(op, context, cuDevicePrimaryCtxRetain, &primary, handle));
+      OPKILN_DRIVER(op, context, cuCtxGetId, primary.handle, &primary.id));
 
   device_entry *entry = malloc(sizeof *entry);
   if (!entry)
     return opkiln_fail(op, context, OPKILN_ERROR_DEVICE, "out of host memory");
   *entry = (device_entry){{id, 10 * major + minor, primary}, open_devices};
   open_devices = entry;
+  *device = &entry->device;
   return OPKILN_OK;
 }
 
@@ -102,9 +107,21 @@ opkiln_status opkiln_open_device(const opkiln_operator *op,
   if (*device)
     return OPKILN_OK;
   pthread_mutex_lock(&opening);
-  opkiln_status status =
-      find_device(id) ? OPKILN_OK : add_device(op, context, id);
-  pthread_mutex_unlock(&opening);
   *device = find_device(id);
+  opkiln_status status =
+      *device ? OPKILN_OK : add_device(op, context, id, device);
+  pthread_mutex_unlock(&opening);
   return status;
+}
+
+opkiln_status opkiln_check_not_capturing(const opkiln_operator *op,
+                                         opkiln_context *context,
+                                         const char *consequence) {
+  CUstreamCaptureStatus capture;
+  OPKILN_TRY(OPKILN_DRIVER(op, context, cuStreamIsCapturing, context->stream,
+                           &capture));
+  if (capture == OPKILN_CU_STREAM_CAPTURE_STATUS_NONE)
+    return OPKILN_OK;
+  return opkiln_fail(op, context, OPKILN_ERROR_USAGE,
+                     "the stream is being captured, so %s", consequence);
 }

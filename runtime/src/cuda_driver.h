@@ -28,6 +28,8 @@ enum {
   OPKILN_CU_STREAM_CAPTURE_STATUS_NONE = 0,
 };
 
+#define OPKILN_CU_STREAM_PER_THREAD ((CUstream)2)
+
 /* Each exported symbol, with its parameters. All return a CUresult. */
 #define OPKILN_DRIVER_FUNCTIONS(X)                                             \
   X(cuInit, (unsigned))                                                        \
@@ -36,6 +38,7 @@ enum {
   X(cuDeviceGet, (CUdevice *, int))                                            \
   X(cuDeviceGetAttribute, (int *, CUdevice_attribute, CUdevice))               \
   X(cuDevicePrimaryCtxRetain, (CUcontext *, CUdevice))                         \
+  X(cuCtxGetId, (CUcontext, unsigned long long *))                             \
   X(cuCtxPushCurrent_v2, (CUcontext))                                          \
   X(cuCtxPopCurrent_v2, (CUcontext *))                                         \
   X(cuCtxSynchronize, (void))                                                  \
@@ -65,16 +68,29 @@ typedef struct opkiln_driver {
 /* Filled by the first opkiln_open_device that succeeds. */
 extern opkiln_driver opkiln_cuda;
 
+/* The primary context, which PyTorch, CuPy and the CUDA runtime share. */
+typedef struct opkiln_primary_context {
+  CUcontext handle;
+  unsigned long long id;
+} opkiln_primary_context;
+
+/* A reset of the device frees all that the context held, and keeps its handle.
+ */
+static inline bool opkiln_was_reset(opkiln_primary_context context) {
+  unsigned long long id;
+  return opkiln_cuda.cuCtxGetId(context.handle, &id) != CUDA_SUCCESS ||
+         id != context.id;
+}
+
 typedef struct opkiln_device {
   int32_t id;
   /* 90 for 9.0. */
   int32_t capability;
-  /* The primary context, which PyTorch, CuPy and the CUDA runtime share. */
-  CUcontext context;
+  opkiln_primary_context context;
 } opkiln_device;
 
-/* The device lives as long as the process. `op` names the caller in messages.
- */
+/* The result lives as long as the process, but a reset of the device gives a
+ * new one. `op` names the caller in messages. */
 opkiln_status opkiln_open_device(const opkiln_operator *op,
                                  opkiln_context *context, int32_t id,
                                  const opkiln_device **device);
@@ -92,6 +108,12 @@ static inline void opkiln_pop_context(void) {
   CUcontext popped;
   opkiln_cuda.cuCtxPopCurrent_v2(&popped);
 }
+
+/* A wait would end the capture of the context's stream, with an error that says
+ * far less than `consequence`. */
+opkiln_status opkiln_check_not_capturing(const opkiln_operator *op,
+                                         opkiln_context *context,
+                                         const char *consequence);
 
 /* While any stream is being captured, the driver refuses to allocate or wait
  * unless the thread says that this is no part of the graph. */

@@ -4,6 +4,7 @@
 #include "failure.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 typedef struct cuda_state {
   opkiln_device_state functions;
@@ -53,35 +54,58 @@ opkiln_status opkiln_attach_record(const opkiln_operator *op,
   return status;
 }
 
-/* Waits, then moves the device's record to `record`. */
-static opkiln_status take_record(const opkiln_operator *op,
-                                 opkiln_context *context,
-                                 opkiln_device_use *use,
-                                 opkiln_record *record) {
-  opkiln_clear_record(record);
-  CUstream stream = use->stream;
-  /* A stream that is no longer the context's may have been destroyed. */
-  if (use->has_other_streams || stream != context->stream) {
+static int64_t thread_of(CUstream stream) {
+  return stream == OPKILN_CU_STREAM_PER_THREAD ? gettid() : 0;
+}
+
+static bool is_last_stream(const opkiln_device_use *use, CUstream stream) {
+  return use->stream == stream && use->thread == thread_of(stream);
+}
+
+static opkiln_pending most_of(opkiln_pending a, opkiln_pending b) {
+  return a > b ? a : b;
+}
+
+static opkiln_status wait_and_copy(const opkiln_operator *op,
+                                   opkiln_context *context,
+                                   opkiln_device_use *use, bool whole_device,
+                                   opkiln_record *record) {
+  CUstream stream = whole_device ? NULL : use->stream;
+  if (whole_device) {
     OPKILN_TRY(opkiln_check_driver(op, context, opkiln_cuda.cuCtxSynchronize(),
                                    "cuCtxSynchronize"));
-    stream = NULL;
+    use->on_other_streams = OPKILN_NO_CALLS;
   }
   if (use->record)
     OPKILN_TRY(OPKILN_DRIVER(op, context, cuMemcpyDtoHAsync_v2, record,
                              use->record, sizeof *record, stream));
   OPKILN_TRY(OPKILN_DRIVER(op, context, cuStreamSynchronize, stream));
-  use->is_pending = false;
-  use->has_other_streams = false;
+  use->on_stream = OPKILN_NO_CALLS;
   return opkiln_has_failed(record)
              ? clear_record(op, context, use->record, stream)
              : OPKILN_OK;
+}
+
+/* Waits, then moves the device's record to `record`. A stream that is no longer
+ * the context's may have been destroyed, so only the whole device covers it. */
+static opkiln_status take_record(const opkiln_operator *op,
+                                 opkiln_context *context,
+                                 opkiln_device_use *use, bool whole_device,
+                                 opkiln_record *record) {
+  opkiln_clear_record(record);
+  CUstreamCaptureMode mode = opkiln_leave_capture();
+  opkiln_status status = wait_and_copy(op, context, use, whole_device, record);
+  opkiln_resume_capture(mode);
+  return status;
 }
 
 opkiln_status opkiln_finish_use(const opkiln_operator *op,
                                 opkiln_context *context,
                                 opkiln_device_use *use) {
   opkiln_record record;
-  OPKILN_TRY(take_record(op, context, use, &record));
+  OPKILN_TRY(take_record(op, context, use,
+                         use->on_other_streams == OPKILN_CHECKED_CALLS,
+                         &record));
   return opkiln_has_failed(&record)
              ? opkiln_report_noted_failure(context, &record)
              : OPKILN_OK;
@@ -89,15 +113,29 @@ opkiln_status opkiln_finish_use(const opkiln_operator *op,
 
 /* It reads even a record with no call pending, which a graph may have written.
  */
+static opkiln_status wait_for_device(opkiln_context *context,
+                                     opkiln_device_use *use,
+                                     opkiln_record *record) {
+  bool is_last = is_last_stream(use, context->stream);
+  if (is_last)
+    OPKILN_TRY(opkiln_check_not_capturing(
+        NULL, context, "opkiln_context_wait cannot wait for it"));
+  return take_record(NULL, context, use,
+                     !is_last || use->on_other_streams != OPKILN_NO_CALLS,
+                     record);
+}
+
 static opkiln_status wait_for_devices(opkiln_context *context) {
   cuda_state *state = (cuda_state *)context->device_state;
   opkiln_status earliest = OPKILN_OK;
   uint64_t earliest_call = UINT64_MAX;
   for (opkiln_device_use *use = state->uses; use; use = use->next) {
-    OPKILN_TRY(
-        OPKILN_DRIVER(NULL, context, cuCtxPushCurrent_v2, use->device_context));
+    if (opkiln_was_reset(use->device_context))
+      continue;
+    OPKILN_TRY(OPKILN_DRIVER(NULL, context, cuCtxPushCurrent_v2,
+                             use->device_context.handle));
     opkiln_record record;
-    opkiln_status status = take_record(NULL, context, use, &record);
+    opkiln_status status = wait_for_device(context, use, &record);
     opkiln_pop_context();
     OPKILN_TRY(status);
     if (opkiln_has_failed(&record) && record.call < earliest_call) {
@@ -108,19 +146,26 @@ static opkiln_status wait_for_devices(opkiln_context *context) {
   return earliest;
 }
 
+static void free_record(const opkiln_device_use *use) {
+  /* After a reset, the address may be someone else's. */
+  if (!use->record || opkiln_was_reset(use->device_context) ||
+      opkiln_cuda.cuCtxPushCurrent_v2(use->device_context.handle) !=
+          CUDA_SUCCESS)
+    return;
+  CUstreamCaptureMode mode = opkiln_leave_capture();
+  if (most_of(use->on_stream, use->on_other_streams) == OPKILN_CHECKED_CALLS)
+    opkiln_cuda.cuCtxSynchronize();
+  opkiln_cuda.cuMemFree_v2(use->record);
+  opkiln_resume_capture(mode);
+  opkiln_pop_context();
+}
+
 static void release_devices(opkiln_context *context) {
   cuda_state *state = (cuda_state *)context->device_state;
   while (state->uses) {
     opkiln_device_use *use = state->uses;
     state->uses = use->next;
-    if (use->record &&
-        opkiln_cuda.cuCtxPushCurrent_v2(use->device_context) == CUDA_SUCCESS) {
-      /* A queued kernel may yet write the record. */
-      if (use->is_pending)
-        opkiln_cuda.cuCtxSynchronize();
-      opkiln_cuda.cuMemFree_v2(use->record);
-      opkiln_pop_context();
-    }
+    free_record(use);
     free(use);
   }
   free(state);
@@ -138,7 +183,7 @@ static opkiln_device_use *find_or_add_use(opkiln_context *context,
     context->device_state = &state->functions;
   }
   for (opkiln_device_use *use = state->uses; use; use = use->next)
-    if (use->device_context == device->context)
+    if (use->device_context.id == device->context.id)
       return use;
   opkiln_device_use *use = malloc(sizeof *use);
   if (!use)
@@ -151,15 +196,21 @@ static opkiln_device_use *find_or_add_use(opkiln_context *context,
 
 opkiln_status opkiln_begin_use(const opkiln_operator *op,
                                opkiln_context *context,
-                               const opkiln_device *device,
+                               const opkiln_device *device, bool is_checked,
                                opkiln_device_use **use, uint64_t *call) {
   opkiln_device_use *found = find_or_add_use(context, device);
   if (!found)
     return opkiln_fail(op, context, OPKILN_ERROR_DEVICE, "out of host memory");
-  found->has_other_streams |=
-      found->is_pending && found->stream != context->stream;
-  found->stream = context->stream;
-  found->is_pending = true;
+  if (!is_last_stream(found, context->stream)) {
+    found->on_other_streams =
+        most_of(found->on_other_streams, found->on_stream);
+    found->on_stream = OPKILN_NO_CALLS;
+    found->stream = context->stream;
+    found->thread = thread_of(found->stream);
+  }
+  found->on_stream =
+      most_of(found->on_stream,
+              is_checked ? OPKILN_CHECKED_CALLS : OPKILN_UNCHECKED_CALLS);
   *use = found;
   *call = ++((cuda_state *)context->device_state)->num_calls;
   return OPKILN_OK;

@@ -5,6 +5,7 @@
 #include "opkiln/opkiln.h"
 
 #define OPKILN_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define OPKILN_INLINE static inline __attribute__((always_inline))
 #define OPKILN_PRINTF(format_position)                                         \
   __attribute__((cold, format(printf, format_position, (format_position) + 1)))
 

@@ -1,9 +1,7 @@
 #include "frame.h"
 
 #include "failure.h"
-#include "sizes.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 opkiln_status opkiln_take_slots(opkiln_frame *frame, int32_t count,
@@ -20,8 +18,7 @@ opkiln_status opkiln_take_slots(opkiln_frame *frame, int32_t count,
       plan->num_slots - plan->pool_slot);
 }
 
-/* Writes the stride and the nest of a dimension that covers these axes. */
-static opkiln_status write_axes(opkiln_frame *frame, uint64_t *stride_and_nest,
+opkiln_status opkiln_write_axes(opkiln_frame *frame, uint64_t *stride_and_nest,
                                 const int64_t *sizes, const int64_t *strides,
                                 int32_t rank) {
   struct {
@@ -75,46 +72,50 @@ static int32_t stretch(const opkiln_unifier *unifier, int32_t index,
   return rank;
 }
 
-static opkiln_status write_view(opkiln_frame *frame, uint64_t *view,
-                                int32_t index, const opkiln_memory *memory) {
+static void write_dense_strides(uint64_t *restrict view,
+                                const opkiln_tensor *tensor,
+                                const uint64_t *extents) {
+  uint64_t stride = 1;
+  for (int64_t i = tensor->num_dimensions - 1; i >= 0; --i) {
+    uint64_t extent = extents[tensor->dimensions[i]];
+    uint64_t *slots =
+        &view[OPKILN_VIEW_DIMENSIONS + i * OPKILN_VIEW_SLOTS_PER_DIMENSION];
+    slots[0] = extent < 2 ? 1 : stride;
+    slots[1] = 0;
+    stride *= extent;
+  }
+}
+
+/* Replaces the dense strides of a tensor that has others, or may broadcast. */
+__attribute__((noinline)) static opkiln_status
+write_strides(opkiln_frame *frame, uint64_t *view, int32_t index,
+              const opkiln_memory *memory) {
   const opkiln_unifier *unifier = frame->unifier;
   const opkiln_tensor *tensor = &unifier->op->tensors[index];
   const opkiln_operand *operand = &unifier->operands[index];
-  const uint64_t *extents =
-      &frame->slots[OPKILN_HEADER_SLOTS + unifier->op->num_params];
-  const int64_t *strides = memory ? memory[index].strides : NULL;
-  view[OPKILN_VIEW_DATA] = memory ? memory[index].data : 0;
-  view[OPKILN_VIEW_DTYPE] = operand->dtype;
-  if (memory && memory[index].is_by_value)
-    view[OPKILN_VIEW_DTYPE] = OPKILN_DTYPE_UNKNOWN;
-
+  if (!memory->has_device)
+    return OPKILN_OK;
   int32_t first_axis = operand->rank;
   const int64_t *sizes = operand->sizes;
+  const int64_t *strides = memory->strides;
   int64_t stretched_sizes[OPKILN_MAX_RANK];
   int64_t stretched_strides[OPKILN_MAX_RANK];
-  if (memory && tensor->broadcasts && !opkiln_is_absent(operand) &&
-      !memory[index].is_by_value) {
-    first_axis =
+  if (tensor->broadcasts) {
+    int32_t rank =
         stretch(unifier, index, strides, stretched_sizes, stretched_strides);
+    if (rank == 0)
+      return OPKILN_OK;
     sizes = stretched_sizes;
-    strides = first_axis ? stretched_strides : NULL;
-    first_axis -= unifier->row_rank;
+    strides = stretched_strides;
+    first_axis = rank - unifier->row_rank;
   }
-  uint64_t contiguous_stride = 1;
   for (int32_t i = tensor->num_dimensions - 1; i >= 0; --i) {
-    int32_t dimension = tensor->dimensions[i];
-    uint64_t *slots =
-        &view[OPKILN_VIEW_DIMENSIONS + i * OPKILN_VIEW_SLOTS_PER_DIMENSION];
-    if (strides) {
-      int32_t rank = unifier->dimensions[dimension].rank;
-      first_axis -= rank;
-      OPKILN_TRY(write_axes(frame, slots, sizes + first_axis,
-                            strides + first_axis, rank));
-    } else {
-      slots[0] = extents[dimension] < 2 ? 1 : contiguous_stride;
-      slots[1] = 0;
-      contiguous_stride *= extents[dimension];
-    }
+    int32_t rank = unifier->dimensions[tensor->dimensions[i]].rank;
+    first_axis -= rank;
+    OPKILN_TRY(opkiln_write_axes(
+        frame,
+        &view[OPKILN_VIEW_DIMENSIONS + i * OPKILN_VIEW_SLOTS_PER_DIMENSION],
+        sizes + first_axis, strides + first_axis, rank));
   }
   return OPKILN_OK;
 }
@@ -148,110 +149,29 @@ opkiln_status opkiln_fill_frame(opkiln_frame *frame,
       extent *= (uint64_t)dimension->sizes[at];
     *next++ = extent;
   }
+  const uint64_t *extents = params + op->num_params;
   for (int32_t i = 0, count = opkiln_num_tensors(op); i < count; ++i) {
-    OPKILN_TRY(write_view(frame, next, i, memory));
+    const opkiln_tensor *tensor = &op->tensors[i];
+    uint64_t *view = next;
     next += OPKILN_VIEW_DIMENSIONS +
-            op->tensors[i].num_dimensions * OPKILN_VIEW_SLOTS_PER_DIMENSION;
+            tensor->num_dimensions * OPKILN_VIEW_SLOTS_PER_DIMENSION;
+    view[OPKILN_VIEW_DATA] = memory[i].data;
+    view[OPKILN_VIEW_DTYPE] = memory[i].is_by_value
+                                  ? OPKILN_DTYPE_UNKNOWN
+                                  : unifier->operands[i].dtype;
+    write_dense_strides(view, tensor, extents);
+    if (OPKILN_UNLIKELY(memory[i].strides || tensor->broadcasts))
+      OPKILN_TRY(write_strides(frame, view, i, &memory[i]));
   }
   return OPKILN_OK;
 }
 
-static opkiln_status check_shard(const opkiln_unifier *unifier,
-                                 const opkiln_shard *shard) {
-  const opkiln_operator *op = unifier->op;
-  opkiln_context *context = unifier->context;
-  const opkiln_operand *output = &unifier->operands[op->num_inputs];
-  const char *name = op->tensors[op->num_inputs].name;
-  if (!op->implementation->shardable)
-    return opkiln_fail(op, context, OPKILN_ERROR_USAGE,
-                       "the context has a shard, but this operator cannot make "
-                       "a part of its output alone");
-  if (shard->rank != output->rank)
-    return opkiln_fail(op, context, OPKILN_ERROR_SHAPE,
-                       "the shard has rank %d, but '%s' has rank %d",
-                       shard->rank, name, output->rank);
-  if (shard->rank && (!shard->whole_shape || !shard->origin))
-    return opkiln_fail(op, context, OPKILN_ERROR_USAGE,
-                       "the shard's %s is null",
-                       shard->origin ? "whole_shape" : "origin");
-
-  opkiln_shape whole = {shard->rank, shard->whole_shape};
-  int64_t elements;
-  if (!opkiln_count_elements(whole, &elements)) {
-    opkiln_fail(op, context, OPKILN_ERROR_SHAPE, "the shard's whole_shape");
-    opkiln_append_shape_fault(context, whole);
-    return OPKILN_ERROR_SHAPE;
-  }
-  for (int32_t axis = 0; axis < shard->rank; ++axis)
-    if (shard->origin[axis] < 0 ||
-        shard->origin[axis] > whole.sizes[axis] - output->sizes[axis])
-      return opkiln_fail(op, context, OPKILN_ERROR_SHAPE,
-                         "axis %d of '%s' has size %" PRId64
-                         " and the shard starts at %" PRId64
-                         ", but it must lie within the whole size of %" PRId64,
-                         axis, name, output->sizes[axis], shard->origin[axis],
-                         whole.sizes[axis]);
-  return OPKILN_OK;
-}
-
-static opkiln_status place_shard(opkiln_frame *frame,
-                                 const opkiln_shard *shard) {
-  const opkiln_operand *output =
-      &frame->unifier->operands[frame->unifier->op->num_inputs];
-  int64_t strides[OPKILN_MAX_RANK];
-  int64_t stride = 1;
-  int64_t origin = 0;
-  for (int32_t axis = shard->rank - 1; axis >= 0; --axis) {
-    if (output->sizes[axis] == 0)
-      return OPKILN_OK;
-    strides[axis] = stride;
-    origin += shard->origin[axis] * stride;
-    stride *= shard->whole_shape[axis];
-  }
-  uint64_t *slots = frame->slots;
-  slots[OPKILN_SLOT_SHARD_ORIGIN] = (uint64_t)origin;
-  slots[OPKILN_SLOT_SHARD_WHOLE] = (uint64_t)stride;
-  OPKILN_TRY(write_axes(frame, &slots[OPKILN_SLOT_SHARD_STRIDE], output->sizes,
-                        strides, shard->rank));
-
-  uint64_t nest = slots[OPKILN_SLOT_SHARD_NEST];
-  if (nest)
-    slots[OPKILN_SLOT_SHARD_RUN] = slots[nest + 2] == 1 ? slots[nest + 1] : 1;
-  else if (slots[OPKILN_SLOT_SHARD_STRIDE] != 1)
-    slots[OPKILN_SLOT_SHARD_RUN] = 1;
-  return OPKILN_OK;
-}
-
-opkiln_status opkiln_fill_shard(opkiln_frame *frame) {
-  const opkiln_unifier *unifier = frame->unifier;
-  const opkiln_operator *op = unifier->op;
-  const opkiln_shard *shard = unifier->context->shard;
-  const opkiln_operand *output = &unifier->operands[op->num_inputs];
-  const int64_t *whole_shape = output->sizes;
-  if (OPKILN_UNLIKELY(shard)) {
-    OPKILN_TRY(check_shard(unifier, shard));
-    OPKILN_TRY(place_shard(frame, shard));
-    whole_shape = shard->whole_shape;
-  }
-  if (op->draw_sites == 0)
-    return OPKILN_OK;
-  int64_t elements = 1;
-  for (int32_t axis = 0; axis < output->rank; ++axis)
-    elements *= whole_shape[axis];
-  if (OPKILN_UNLIKELY(elements > (int64_t)1 << OPKILN_KEY_POSITION_BITS))
-    return opkiln_fail(op, unifier->context, OPKILN_ERROR_SHAPE,
-                       "the whole of '%s' has %" PRId64
-                       " elements, but one call draws at most 2^%d",
-                       op->tensors[op->num_inputs].name, elements,
-                       OPKILN_KEY_POSITION_BITS);
-  return OPKILN_OK;
-}
-
-opkiln_status opkiln_prepare(opkiln_frame *frame, opkiln_record *record) {
-  opkiln_clear_record(record);
-  frame->slots[OPKILN_SLOT_RECORD] = (uintptr_t)record;
+opkiln_status opkiln_prepare(opkiln_frame *frame) {
+  opkiln_record record;
+  opkiln_clear_record(&record);
+  frame->slots[OPKILN_SLOT_RECORD] = (uintptr_t)&record;
   frame->plan->prepare(frame->slots);
-  if (OPKILN_UNLIKELY(opkiln_has_failed(record)))
-    return opkiln_report_host_failure(frame->unifier, record);
+  if (OPKILN_UNLIKELY(opkiln_has_failed(&record)))
+    return opkiln_report_host_failure(frame->unifier, &record);
   return OPKILN_OK;
 }

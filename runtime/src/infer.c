@@ -1,7 +1,7 @@
 /* The entry points that take types instead of tensors. */
 #include "dispatch.h"
-#include "frame.h"
 #include "processor.h"
+#include "shard.h"
 #include "sizes.h"
 
 #include <string.h>
@@ -123,11 +123,12 @@ opkiln_status opkiln_run_infer(const opkiln_operator *op,
 /* Raises `bytes` to what the variant needs on the target. */
 static opkiln_status measure(opkiln_frame *frame, const opkiln_unifier *unifier,
                              const opkiln_plan *plan, size_t *bytes) {
-  OPKILN_TRY(opkiln_fill_frame(frame, unifier, plan, NULL));
+  opkiln_memory nowhere[opkiln_num_tensors(unifier->op)];
+  memset(nowhere, 0, sizeof nowhere);
+  OPKILN_TRY(opkiln_fill_frame(frame, unifier, plan, nowhere));
   OPKILN_TRY(opkiln_fill_shard(frame));
-  opkiln_record record;
   opkiln_float_mode host_mode = opkiln_enter_ieee_mode();
-  opkiln_status status = opkiln_prepare(frame, &record);
+  opkiln_status status = opkiln_prepare(frame);
   opkiln_leave_ieee_mode(host_mode);
   if (status == OPKILN_OK && frame->slots[OPKILN_SLOT_WORKSPACE_SIZE] > *bytes)
     *bytes = frame->slots[OPKILN_SLOT_WORKSPACE_SIZE];

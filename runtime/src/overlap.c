@@ -115,8 +115,8 @@ static answer can_reach(sum *sum, int64_t least, int64_t most) {
   return APART;
 }
 
-static answer meets_itself(const opkiln_operand *operand,
-                           const opkiln_memory *memory) {
+__attribute__((noinline)) static answer
+meets_itself(const opkiln_operand *operand, const opkiln_memory *memory) {
   for (int32_t axis = 0; axis < operand->rank; ++axis)
     if (operand->sizes[axis] > 1 && memory->strides[axis] == 0)
       return MEETS;
@@ -221,7 +221,8 @@ opkiln_status opkiln_check_workspace_apart(const opkiln_unifier *unifier,
                                            size_t bytes) {
   const opkiln_operator *op = unifier->op;
   uintptr_t begin = (uintptr_t)unifier->context->workspace;
-  opkiln_memory workspace = {begin, NULL, 1, begin, begin + bytes, false};
+  opkiln_memory workspace = {
+      .data = begin, .element_size = 1, .begin = begin, .end = begin + bytes};
   for (int32_t i = 0; i < opkiln_num_tensors(op); ++i) {
     if (!ranges_meet(&workspace, &memory[i]))
       continue;

@@ -2,7 +2,7 @@
 #ifndef OPKILN_RUNTIME_OVERLAP_H
 #define OPKILN_RUNTIME_OVERLAP_H
 
-#include "arguments.h"
+#include "tensors.h"
 
 /* No output may share a byte with itself or with another tensor, but one that
  * is declared in place may be the very same view as its input. */

@@ -131,17 +131,10 @@ void opkiln_report_rank(opkiln_unifier *unifier, const int32_t *dimensions,
   opkiln_append(context, ", but ");
   append_rule(unifier, dimensions, count);
 
-  int32_t known = 0;
-  bool is_exact = true;
-  for (int32_t i = 0; i < count; ++i) {
-    int32_t part = unifier->dimensions[dimensions[i]].rank;
-    if (part == OPKILN_UNKNOWN)
-      is_exact = false;
-    else
-      known += part;
-  }
-  if (is_exact || known > rank)
-    opkiln_append(context, " has rank %d%s", known, is_exact ? "" : " or more");
+  opkiln_rank_sum sum = opkiln_sum_ranks(unifier, dimensions, count);
+  if (!sum.num_open || sum.known > rank)
+    opkiln_append(context, " has rank %d%s", sum.known,
+                  sum.num_open ? " or more" : "");
   else
     opkiln_append(context, " repeats a group, so it cannot have that rank");
 

@@ -28,6 +28,22 @@ void opkiln_append_source(opkiln_unifier *unifier, opkiln_source source) {
   }
 }
 
+opkiln_rank_sum opkiln_sum_ranks(const opkiln_unifier *unifier,
+                                 const int32_t *dimensions, int32_t count) {
+  opkiln_rank_sum sum = {0};
+  for (int32_t i = 0; i < count; ++i) {
+    int32_t rank = unifier->dimensions[dimensions[i]].rank;
+    if (rank != OPKILN_UNKNOWN) {
+      sum.known += rank;
+      continue;
+    }
+    if (sum.num_open++ && sum.open_group != dimensions[i])
+      sum.has_several_open_groups = true;
+    sum.open_group = dimensions[i];
+  }
+  return sum;
+}
+
 static void forget_everything(opkiln_unifier *unifier) {
   const opkiln_operator *op = unifier->op;
   for (int32_t i = 0; i < op->num_dimensions; ++i) {
@@ -48,6 +64,23 @@ static void forget_everything(opkiln_unifier *unifier) {
   }
 }
 
+/* Asked after a round, since a call would else need a second one to see that
+ * its tensors have given what its parameters left out. */
+static uint32_t find_unknown_params(const opkiln_unifier *unifier) {
+  const opkiln_operator *op = unifier->op;
+  uint32_t unknown = 0;
+  for (int32_t i = 0; i < op->num_params; ++i) {
+    const opkiln_param *param = &op->params[i];
+    if (param->kind == OPKILN_PARAM_SHAPE &&
+        !opkiln_is_complete(&unifier->dimensions[param->binds]))
+      unknown |= OPKILN_INFER_SHAPES;
+    if (param->kind == OPKILN_PARAM_DTYPE &&
+        unifier->variables[param->binds].dtype == OPKILN_DTYPE_UNKNOWN)
+      unknown |= OPKILN_INFER_DTYPES;
+  }
+  return unknown;
+}
+
 opkiln_status opkiln_solve(opkiln_unifier *unifier, uint32_t flags) {
   forget_everything(unifier);
   unifier->flags = flags & (OPKILN_INFER_SHAPES | OPKILN_INFER_DTYPES);
@@ -58,6 +91,8 @@ opkiln_status opkiln_solve(opkiln_unifier *unifier, uint32_t flags) {
     unifier->op->implementation->apply_rules(unifier);
     if (OPKILN_UNLIKELY(unifier->status != OPKILN_OK))
       return unifier->status;
+    if (unifier->has_left_out)
+      unifier->unfinished |= find_unknown_params(unifier) & unifier->flags;
     uint32_t spent = unifier->unfinished & ~unifier->progressed;
     incomplete |=
         flags & OPKILN_INFER_DEFAULTS ? spent & unifier->wants_default : spent;

@@ -69,6 +69,8 @@ struct opkiln_unifier {
   opkiln_status status;
   /* Conflicts say so, since they need not be the fault of one argument. */
   bool is_inference;
+  /* Some shape or dtype parameter is left to the other rules. */
+  bool has_left_out;
   /* The axes that opkiln_split_rows has moved. */
   int32_t row_rank;
   /* It has moved the emptiness of another axis into the row as well. */
@@ -95,6 +97,18 @@ static inline const opkiln_value *opkiln_param_value(const opkiln_operator *op,
                                                      int32_t index) {
   return params ? &params[index] : &op->params[index].default_value;
 }
+
+/* The ranks of some dimensions, as far as they are known. */
+typedef struct opkiln_rank_sum {
+  int32_t known;
+  /* How often a group of unknown rank occurs, and the last such group. */
+  int32_t num_open;
+  int32_t open_group;
+  bool has_several_open_groups;
+} opkiln_rank_sum;
+
+opkiln_rank_sum opkiln_sum_ranks(const opkiln_unifier *unifier,
+                                 const int32_t *dimensions, int32_t count);
 
 /* Declares `unifier` and its storage, on the stack. The operands are left for
  * the caller to fill. An array's length may not be 0. */

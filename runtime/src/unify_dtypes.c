@@ -64,8 +64,7 @@ void opkiln_unify_dtype_param(opkiln_unifier *unifier, int32_t param,
   int64_t code =
       opkiln_param_value(unifier->op, unifier->params, param)->integer;
   if (code == OPKILN_DTYPE_UNKNOWN) {
-    if (unifier->variables[variable].dtype == OPKILN_DTYPE_UNKNOWN)
-      unifier->unfinished |= OPKILN_INFER_DTYPES;
+    unifier->has_left_out = true;
     return;
   }
   opkiln_source source = opkiln_source_of(OPKILN_FROM_PARAM, param);

@@ -7,49 +7,22 @@
 
 #include <inttypes.h>
 
-/* The ranks of some dimensions, as far as they are known. */
-typedef struct rank_sum {
-  int32_t known;
-  /* How often a group of unknown rank occurs, and the last such group. */
-  int32_t num_open;
-  int32_t open_group;
-  bool has_several_open_groups;
-} rank_sum;
-
-static inline rank_sum sum_ranks(const opkiln_unifier *unifier,
-                                 const int32_t *dimensions, int32_t count) {
-  rank_sum sum = {0};
-  for (int32_t i = 0; i < count; ++i) {
-    int32_t rank = unifier->dimensions[dimensions[i]].rank;
-    if (rank != OPKILN_UNKNOWN) {
-      sum.known += rank;
-      continue;
-    }
-    if (sum.num_open++ && sum.open_group != dimensions[i])
-      sum.has_several_open_groups = true;
-    sum.open_group = dimensions[i];
-  }
-  return sum;
-}
-
-/* The dimensions have `rank` axes in all. Returns whether they can. */
-static inline bool unify_rank(opkiln_unifier *unifier,
-                              const int32_t *dimensions, int32_t count,
-                              int32_t rank, opkiln_source source) {
-  rank_sum sum = sum_ranks(unifier, dimensions, count);
+/* As unify_rank, where groups of unknown rank occur more than once. */
+__attribute__((noinline)) static bool share_rank(opkiln_unifier *unifier,
+                                                 const int32_t *dimensions,
+                                                 int32_t count, int32_t rank,
+                                                 opkiln_source source) {
+  opkiln_rank_sum sum = opkiln_sum_ranks(unifier, dimensions, count);
   int32_t left = rank - sum.known;
-  if (sum.num_open == 0 && left == 0)
-    return true;
   if (left > 0 && sum.has_several_open_groups) {
     unifier->unfinished |= OPKILN_INFER_SHAPES;
     return true;
   }
-  if (sum.num_open == 0 || left < 0 ||
-      (sum.num_open > 1 && left % sum.num_open != 0)) {
+  if (left < 0 || left % sum.num_open != 0) {
     opkiln_report_rank(unifier, dimensions, count, rank, source);
     return false;
   }
-  int32_t share = sum.num_open > 1 ? left / sum.num_open : left;
+  int32_t share = left / sum.num_open;
   for (int32_t i = 0; i < count; ++i) {
     opkiln_dimension_state *state = &unifier->dimensions[dimensions[i]];
     if (state->rank == OPKILN_UNKNOWN) {
@@ -61,8 +34,35 @@ static inline bool unify_rank(opkiln_unifier *unifier,
   return true;
 }
 
+/* The dimensions have `rank` axes in all. Returns whether they can. */
+OPKILN_INLINE bool unify_rank(opkiln_unifier *unifier,
+                              const int32_t *dimensions, int32_t count,
+                              int32_t rank, opkiln_source source) {
+  opkiln_dimension_state *open = NULL;
+  int32_t left = rank;
+  for (int32_t i = 0; i < count; ++i) {
+    opkiln_dimension_state *state = &unifier->dimensions[dimensions[i]];
+    if (state->rank != OPKILN_UNKNOWN)
+      left -= state->rank;
+    else if (OPKILN_UNLIKELY(open))
+      return share_rank(unifier, dimensions, count, rank, source);
+    else
+      open = state;
+  }
+  if (OPKILN_UNLIKELY(open ? left < 0 : left != 0)) {
+    opkiln_report_rank(unifier, dimensions, count, rank, source);
+    return false;
+  }
+  if (open) {
+    open->rank = left;
+    open->rank_source = source;
+    unifier->progressed |= OPKILN_INFER_SHAPES;
+  }
+  return true;
+}
+
 /* A dimension of known rank covers the axes of `sizes` from `first` on. */
-static inline bool unify_sizes(opkiln_unifier *unifier, int32_t dimension,
+OPKILN_INLINE bool unify_sizes(opkiln_unifier *unifier, int32_t dimension,
                                int64_t *sizes, int32_t first,
                                opkiln_source source) {
   opkiln_dimension_state *state = &unifier->dimensions[dimension];
@@ -74,34 +74,44 @@ static inline bool unify_sizes(opkiln_unifier *unifier, int32_t dimension,
   return true;
 }
 
-static inline void unify_all_sizes(opkiln_unifier *unifier,
-                                   const int32_t *dimensions, int32_t count,
-                                   int64_t *sizes, int32_t whole_rank,
-                                   opkiln_source source) {
-  /* Groups of unknown rank hide only the axes between them. */
-  int32_t placed = 0;
-  for (int32_t first = 0; placed < count; ++placed) {
-    int32_t rank = unifier->dimensions[dimensions[placed]].rank;
-    if (rank == OPKILN_UNKNOWN)
-      break;
-    if (!unify_sizes(unifier, dimensions[placed], sizes, first, source))
-      return;
-    first += rank;
-  }
-  for (int32_t i = count - 1, end = whole_rank; i > placed; --i) {
+/* Groups of unknown rank hide only the axes between them. */
+__attribute__((noinline)) static void
+unify_last_sizes(opkiln_unifier *unifier, const int32_t *dimensions,
+                 int32_t count, int64_t *sizes, int32_t end,
+                 opkiln_source source) {
+  for (int32_t i = count - 1; i >= 0; --i) {
     int32_t rank = unifier->dimensions[dimensions[i]].rank;
-    if (rank == OPKILN_UNKNOWN)
-      break;
     end -= rank;
-    if (!unify_sizes(unifier, dimensions[i], sizes, end, source))
+    if (rank == OPKILN_UNKNOWN ||
+        !unify_sizes(unifier, dimensions[i], sizes, end, source))
       return;
   }
 }
 
+OPKILN_INLINE void unify_all_sizes(opkiln_unifier *unifier,
+                                   const int32_t *dimensions, int32_t count,
+                                   int64_t *sizes, int32_t whole_rank,
+                                   opkiln_source source) {
+  for (int32_t i = 0, first = 0; i < count; ++i) {
+    int32_t rank = unifier->dimensions[dimensions[i]].rank;
+    if (rank == 0)
+      continue;
+    if (OPKILN_UNLIKELY(rank == OPKILN_UNKNOWN)) {
+      unify_last_sizes(unifier, dimensions, count, sizes, whole_rank, source);
+      return;
+    }
+    if (!unify_sizes(unifier, dimensions[i], sizes, first, source))
+      return;
+    first += rank;
+  }
+}
+
 /* Gives a tensor of unknown rank that of its dimensions, if they have one. */
-static bool learn_rank(opkiln_unifier *unifier, int32_t tensor,
-                       const int32_t *dimensions, int32_t count) {
-  rank_sum sum = sum_ranks(unifier, dimensions, count);
+__attribute__((noinline)) static bool learn_rank(opkiln_unifier *unifier,
+                                                 int32_t tensor,
+                                                 const int32_t *dimensions,
+                                                 int32_t count) {
+  opkiln_rank_sum sum = opkiln_sum_ranks(unifier, dimensions, count);
   if (sum.known > OPKILN_MAX_RANK) {
     opkiln_report_high_rank(unifier, tensor, sum.known);
     return false;
@@ -125,7 +135,7 @@ void opkiln_unify_shape(opkiln_unifier *unifier, int32_t tensor,
     return;
   opkiln_source source = opkiln_source_of(OPKILN_FROM_TENSOR, tensor);
   bool has_rank =
-      operand->rank == OPKILN_UNKNOWN
+      OPKILN_UNLIKELY(operand->rank == OPKILN_UNKNOWN)
           ? learn_rank(unifier, tensor, dimensions, count)
           : unify_rank(unifier, dimensions, count, operand->rank, source);
   if (has_rank)
@@ -151,8 +161,7 @@ void opkiln_unify_shape_param(opkiln_unifier *unifier, int32_t param,
   const opkiln_operator *op = unifier->op;
   opkiln_shape shape = opkiln_param_value(op, unifier->params, param)->shape;
   if (shape.rank == OPKILN_UNKNOWN) {
-    if (!opkiln_is_complete(&unifier->dimensions[group]))
-      unifier->unfinished |= OPKILN_INFER_SHAPES;
+    unifier->has_left_out = true;
     return;
   }
   opkiln_source source = opkiln_source_of(OPKILN_FROM_PARAM, param);
@@ -179,10 +188,11 @@ void opkiln_unify_shape_param(opkiln_unifier *unifier, int32_t param,
 static bool can_read(opkiln_unifier *unifier, int32_t param) {
   if (!(unifier->flags & OPKILN_INFER_SHAPES))
     return false;
-  unifier->status = opkiln_check_given(unifier, param);
-  if (OPKILN_UNLIKELY(unifier->status != OPKILN_OK))
-    unifier->flags = 0;
-  return unifier->status == OPKILN_OK;
+  if (!OPKILN_UNLIKELY(opkiln_lacks_param(unifier, param)))
+    return true;
+  unifier->status = opkiln_report_not_given(unifier, param);
+  unifier->flags = 0;
+  return false;
 }
 
 void opkiln_unify_keep_param(opkiln_unifier *unifier, int32_t param,

@@ -3,6 +3,7 @@
 #define OPKILN_TEST_RUNTIME_CALLS_H
 
 #include "Operators.h"
+#include "opkiln/binding.h"
 #include "opkiln/dtypes.h"
 
 #include <gtest/gtest.h>
@@ -59,24 +60,42 @@ protected:
     return {Status, Status > OPKILN_INCOMPLETE ? Context.error : ""};
   }
 
-  Outcome callRaw(const Operator &Op, const std::vector<DLTensor> &Tensors,
-                  const Params &Values = {}) {
+  static std::vector<DLTensor> describe(std::vector<View> &Views) {
+    std::vector<DLTensor> Tensors;
+    for (View &Each : Views)
+      Tensors.push_back(Each.toDLPack());
+    return Tensors;
+  }
+
+  static std::vector<const DLTensor *>
+  pointTo(const std::vector<DLTensor> &Tensors) {
     std::vector<const DLTensor *> Pointers;
-    Pointers.reserve(Tensors.size());
     for (const DLTensor &Tensor : Tensors)
       Pointers.push_back(&Tensor);
-    return outcome(Op.Descriptor.call(&Op.Descriptor, &Context, Pointers.data(),
-                                      Values.empty() ? nullptr : Values.data(),
-                                      Generator));
+    return Pointers;
+  }
+
+  Outcome callRaw(const Operator &Op, const std::vector<DLTensor> &Tensors,
+                  const Params &Values = {}) {
+    return outcome(Op.Descriptor.call(
+        &Op.Descriptor, &Context, pointTo(Tensors).data(),
+        Values.empty() ? nullptr : Values.data(), Generator));
   }
 
   Outcome call(const Operator &Op, std::vector<View> Views,
                const Params &Values = {}) {
-    std::vector<DLTensor> Tensors;
-    Tensors.reserve(Views.size());
-    for (View &Each : Views)
-      Tensors.push_back(Each.toDLPack());
-    return callRaw(Op, Tensors, Values);
+    return callRaw(Op, describe(Views), Values);
+  }
+
+  Outcome bind(const Operator &Op, std::vector<View> Views,
+               const Params &Values, opkiln_binding &Bound) {
+    return outcome(
+        opkiln_bind(&Op.Descriptor, &Context, pointTo(describe(Views)).data(),
+                    Values.empty() ? nullptr : Values.data(), &Bound));
+  }
+
+  Outcome run(opkiln_binding &Bound) {
+    return outcome(opkiln_run_binding(&Bound, &Context, Generator));
   }
 
   opkiln_context Context;

@@ -142,6 +142,117 @@ TEST_F(Launcher, AReplayedGraphReportsItsErrors) {
   EXPECT_EQ(replay(), Succeeded);
 }
 
+TEST_F(Launcher, AWaitRefusesACapturedStreamAndLeavesItWhole) {
+  Take Op;
+  Context.stream = newStream();
+  Context.defer_errors = true;
+  capture([&] {
+    EXPECT_EQ(take(Op, 12), Succeeded);
+    EXPECT_EQ(wait(), Outcome(OPKILN_ERROR_USAGE,
+                              "the stream is being captured, so "
+                              "opkiln_context_wait cannot wait for it"));
+  });
+  EXPECT_EQ(replay(), badRow(12));
+}
+
+TEST_F(Launcher, CallsOnOtherStreamsLeaveACaptureWhole) {
+  Context.stream = newStream();
+  capture([&] {
+    Context.stream = newStream();
+    EXPECT_EQ(
+        call(Draw(), {{nullptr, OPKILN_INT64, {0}, {}, {kDLCUDA, 0}}}, Plain),
+        Succeeded);
+    Context.stream = newStream();
+    EXPECT_EQ(take(Take(), 12), badRow(12));
+    opkiln_context_release(&Context);
+  });
+}
+
+TEST_F(Launcher, AWaitCoversUncheckedCallsThatACallDidNot) {
+  Draw Op;
+  Context.stream = newStream();
+  EXPECT_EQ(draw(Op), Succeeded);
+  Context.stream = newStream();
+  Op.Plan.kernels_can_fail = true;
+  EXPECT_EQ(call(Op, {{nullptr, OPKILN_INT64, {0}, {}, {kDLCUDA, 0}}}, Plain),
+            Succeeded);
+  EXPECT_EQ(Drawn, (Sizes{-1, -1, -1}));
+  EXPECT_EQ(wait(), Succeeded);
+  EXPECT_EQ(Drawn, (Sizes{0, 1, 2}));
+}
+
+TEST_F(Launcher, AWaitCoversThePerThreadStreamOfAnotherThread) {
+  Take Op;
+  Context.stream = OPKILN_CU_STREAM_PER_THREAD;
+  Context.defer_errors = true;
+  std::jthread([&] { EXPECT_EQ(take(Op, 12), Succeeded); }).join();
+  EXPECT_EQ(wait(), badRow(12));
+}
+
+TEST_F(Launcher, CallsWorkAfterTheDeviceIsReset) {
+  Take Op;
+  EXPECT_EQ(take(Op, 12), badRow(12));
+  cuDevicePrimaryCtxReset_v2(0);
+  EXPECT_EQ(wait(), Succeeded);
+  EXPECT_EQ(take(Op, 13), badRow(13));
+  cuDevicePrimaryCtxReset_v2(0);
+  useDevice(0);
+  EXPECT_EQ(take(Op, 14), badRow(14));
+  EXPECT_EQ(wait(), Succeeded);
+}
+
+TEST_F(Launcher, ManagedMemoryGoesWithAnyDevice) {
+  Take Op;
+  useDevice(1);
+  Context.stream = newStream();
+  int32_t Row = 7;
+  View Managed = {Table.data(), OPKILN_INT32, {10}, {}, {kDLCUDAManaged, 0}};
+  View Index = {&Row, OPKILN_INT32, {}, {}, {kDLCUDA, 1}};
+  View Out = {Taken.data(), OPKILN_INT32, {}, {}, {kDLCUDAManaged, 0}};
+  EXPECT_EQ(call(Op, {Managed, Index, Out}), Succeeded);
+  EXPECT_EQ(Taken[0], 7);
+  Out.Device = {kDLCUDA, 0};
+  EXPECT_EQ(
+      call(Op, {Managed, Index, Out}).second,
+      "take: 'out' is on CUDA device 0, but 'indices' is on CUDA device 1");
+}
+
+TEST_F(Launcher, TheByteOffsetCountsTowardsAlignment) {
+  Draw Op;
+  View Shifted = {reinterpret_cast<char *>(Drawn.data()) + 1,
+                  OPKILN_INT64,
+                  {2},
+                  {},
+                  {kDLCUDA, 0}};
+  DLTensor Tensor = Shifted.toDLPack();
+  Tensor.byte_offset = 7;
+  EXPECT_EQ(callRaw(Op, {Tensor}, Plain), Succeeded);
+  EXPECT_EQ(wait(), Succeeded);
+  EXPECT_EQ(Drawn, (Sizes{-1, 0, 1}));
+  Tensor.data = Drawn.data();
+  EXPECT_EQ(callRaw(Op, {Tensor}, Plain).first, OPKILN_ERROR_USAGE);
+}
+
+TEST_F(Launcher, ABindingFollowsTheContextThatRunsIt) {
+  Draw Op;
+  opkiln_binding Bound;
+  ASSERT_EQ(bind(Op, {{Drawn.data(), OPKILN_INT64, {3}, {}, {kDLCUDA, 0}}},
+                 Plain, Bound),
+            Succeeded);
+  opkiln_rng OnDevice = {1, 7};
+  Context.rng_on_device = true;
+  EXPECT_EQ(outcome(opkiln_run_binding(&Bound, &Context, &OnDevice)),
+            Succeeded);
+  EXPECT_EQ(wait(), Succeeded);
+  EXPECT_EQ(Drawn, (Sizes{7000, 7001, 7002}));
+  Context.rng_on_device = false;
+  Context.stream = newStream();
+  EXPECT_EQ(run(Bound), Succeeded);
+  cuStreamSynchronize(static_cast<CUstream>(Context.stream));
+  EXPECT_EQ(Drawn, (Sizes{0, 1, 2}));
+  EXPECT_EQ(OnDevice.offset, 9);
+}
+
 TEST_F(Launcher, AHugeGridTakesSeveralLaunches) {
   Draw Op;
   ASSERT_EQ(draw(Op), Succeeded);

@@ -11,6 +11,7 @@ extern "C" {
 #define DECLARE(Name, Parameters) CUresult Name Parameters;
 OPKILN_DRIVER_FUNCTIONS(DECLARE)
 #undef DECLARE
+CUresult cuDevicePrimaryCtxReset_v2(CUdevice);
 CUresult cuCtxGetCurrent(CUcontext *);
 CUresult cuCtxSetCurrent(CUcontext);
 CUresult cuStreamBeginCapture_v2(CUstream, int Mode);

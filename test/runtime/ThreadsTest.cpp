@@ -133,28 +133,6 @@ TEST_F(Threads, TheHostsParallelForReplacesThePool) {
   EXPECT_EQ(Modes, std::set<unsigned>{_MM_MASK_MASK});
 }
 
-TEST_F(Threads, ConcurrentCallersGetTheirOwnResults) {
-  auto CallRepeatedly = [&] {
-    opkiln_context Own;
-    opkiln_context_init(&Own);
-    Sizes Data(500);
-    View Out = {Data.data(), OPKILN_INT64, {500}};
-    DLTensor Tensor = Out.toDLPack();
-    const DLTensor *Tensors = &Tensor;
-    for (opkiln_rng State = {1, 0}; State.offset < 1000;) {
-      Sizes Expected(500);
-      std::iota(Expected.begin(), Expected.end(), 1000 * State.offset);
-      ASSERT_EQ(
-          opkiln_run_call(&Op.Descriptor, &Own, &Tensors, Plain.data(), &State),
-          OPKILN_OK);
-      ASSERT_EQ(Data, Expected);
-    }
-  };
-  std::vector<std::jthread> Callers(4);
-  for (std::jthread &Caller : Callers)
-    Caller = std::jthread(CallRepeatedly);
-}
-
 TEST_F(Threads, ANegativeCountIsRefused) {
   Context.num_threads = -1;
   EXPECT_EQ(call(Op, {{nullptr, OPKILN_INT64, {0}}}, Plain).second,

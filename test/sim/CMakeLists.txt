@@ -1,7 +1,8 @@
 # Runs cuda-sim kernels. A process gets it in place of the real driver through
 # LD_LIBRARY_PATH, or by loading it before the first CUDA call.
 add_library(opkiln_cuda_sim SHARED
-  Blocks.cpp Contexts.cpp Fiber.cpp Memory.cpp Modules.cpp Streams.cpp)
+  Blocks.cpp Contexts.cpp Fiber.cpp Graphs.cpp Memory.cpp Modules.cpp
+  Streams.cpp)
 set_target_properties(opkiln_cuda_sim PROPERTIES
   OUTPUT_NAME cuda
   SOVERSION 1

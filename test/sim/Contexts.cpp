@@ -32,7 +32,9 @@ Result inContext(const std::function<Result(Context &)> &Body) {
   std::scoped_lock Lock(driver().Mutex);
   if (!driver().IsInitialized)
     return NotInitialized;
-  return current() ? Body(*current()) : InvalidContext;
+  if (!current())
+    return InvalidContext;
+  return current()->Id ? Body(*current()) : ContextIsDestroyed;
 }
 
 DRIVER_API Result cuInit(unsigned Flags) {
@@ -55,6 +57,7 @@ DRIVER_API Result cuGetErrorString(Result Code, const char **Text) {
       {InvalidHandle, "the handle is not one of the current context"},
       {IllegalState, "the stream is in the wrong state"},
       {NotFound, "no such kernel"},
+      {ContextIsDestroyed, "the context was reset"},
       {LaunchFailed, "the threads of a block diverged at a barrier or shuffle"},
       {CaptureUnsupported, "not allowed while a stream is being captured"},
       {CaptureInvalidated, "an earlier error spoiled the capture"},
@@ -87,8 +90,36 @@ DRIVER_API Result cuDeviceGetAttribute(int *Value, int Attribute, int Device) {
 DRIVER_API Result cuDevicePrimaryCtxRetain(Context **Primary, int Device) {
   if (Result Failure = checkDevice(Device))
     return Failure;
+  std::scoped_lock Lock(driver().Mutex);
   *Primary = &driver().Devices[Device];
+  if (!(*Primary)->Id)
+    (*Primary)->Id = ++driver().LastId;
   return Success;
+}
+
+/// Old handles and addresses stay readable, so that their use is an error and
+/// no crash.
+DRIVER_API Result cuDevicePrimaryCtxReset_v2(int Device) {
+  if (Result Failure = checkDevice(Device))
+    return Failure;
+  std::scoped_lock Lock(driver().Mutex);
+  Context &Primary = driver().Devices[Device];
+  Primary.Id = 0;
+  Primary.Queue.clear();
+  Primary.Allocations.clear();
+  Primary.ThreadStreams.clear();
+  for (Stream &Queue : Primary.Streams)
+    Queue.IsDestroyed = true;
+  for (Module &Loaded : Primary.Modules)
+    for (Function &Kernel : Loaded.Functions)
+      Kernel.Owner = nullptr;
+  return Success;
+}
+
+DRIVER_API Result cuCtxGetId(Context *Asked, uint64_t *Id) {
+  std::scoped_lock Lock(driver().Mutex);
+  *Id = Asked->Id;
+  return *Id ? Success : ContextIsDestroyed;
 }
 
 DRIVER_API Result cuCtxPushCurrent_v2(Context *Pushed) {

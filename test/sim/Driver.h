@@ -31,6 +31,7 @@ enum Result : int32_t {
   InvalidHandle = 400,
   IllegalState = 401,
   NotFound = 500,
+  ContextIsDestroyed = 709,
   LaunchFailed = 719,
   CaptureUnsupported = 900,
   CaptureInvalidated = 901,
@@ -63,7 +64,11 @@ struct Module {
 
 /// The primary context of a device.
 struct Context {
+  /// 0 until it is retained, and again after a reset.
+  uint64_t Id = 0;
   Stream DefaultStream{this};
+  /// By the system's number for a thread.
+  std::map<int, Stream *> ThreadStreams;
   std::list<Stream> Streams;
   std::list<Module> Modules;
   /// The size of the allocation at each address.
@@ -76,6 +81,7 @@ struct Context {
 struct Driver {
   std::mutex Mutex;
   bool IsInitialized = false;
+  uint64_t LastId = 0;
   std::array<Context, 2> Devices;
 };
 
@@ -90,6 +96,8 @@ Result enqueue(Stream &Queue, Work Item);
 /// Runs what the stream holds and what that must wait for, and nothing else.
 Result synchronize(Stream &Queue);
 Result synchronize(Context &Device);
+/// As that, but it is no concern of a capture.
+Result drain(Context &Device);
 /// Fails, and spoils the capture, if this thread may not allocate or wait now.
 Result checkSafeDuringCapture();
 

@@ -53,7 +53,9 @@ DRIVER_API Result cuMemFree_v2(uintptr_t Address) {
     for (Context &Owner : driver().Devices) {
       if (!Owner.Allocations.contains(Address))
         continue;
-      if (Result Failure = synchronize(Owner))
+      if (Result Failure = checkSafeDuringCapture())
+        return Failure;
+      if (Result Failure = drain(Owner))
         return Failure;
       Owner.Allocations.erase(Address);
       std::free(bytesAt(Address));

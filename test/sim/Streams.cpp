@@ -1,8 +1,9 @@
-// Streams, whose work runs only when someone waits for it, and graphs.
+// Streams, whose work runs only when someone waits for it, and their capture.
 #include "Driver.h"
 
 #include <algorithm>
 #include <set>
+#include <unistd.h>
 
 namespace opkiln::sim {
 namespace {
@@ -11,9 +12,13 @@ constexpr int RelaxedCapture = 2;
 thread_local int CaptureMode = 0;
 
 Stream *findStream(Context &Device, Stream *Handle) {
-  constexpr uintptr_t LegacyStream = 1;
+  constexpr uintptr_t LegacyStream = 1, PerThreadStream = 2;
   if (reinterpret_cast<uintptr_t>(Handle) <= LegacyStream)
     return &Device.DefaultStream;
+  if (reinterpret_cast<uintptr_t>(Handle) == PerThreadStream) {
+    Stream *&Own = Device.ThreadStreams[gettid()];
+    return Own ? Own : Own = &Device.Streams.emplace_back(&Device);
+  }
   for (Stream &Candidate : Device.Streams)
     if (&Candidate == Handle && !Candidate.IsDestroyed)
       return Handle;
@@ -109,6 +114,10 @@ Result synchronize(Stream &Queue) {
 Result synchronize(Context &Device) {
   if (spoilCaptures(Device, [](Stream &) { return true; }))
     return CaptureUnsupported;
+  return drain(Device);
+}
+
+Result drain(Context &Device) {
   std::set<const Stream *> All;
   for (auto &[Queue, Item] : Device.Queue)
     All.insert(Queue);
@@ -149,6 +158,11 @@ DRIVER_API Result cuThreadExchangeStreamCaptureMode(int *Mode) {
 
 DRIVER_API Result cuStreamIsCapturing(Stream *Handle, int *Status) {
   return onStream(Handle, [&](Stream &Queue) {
+    auto BlocksIt = [](Stream &Other) {
+      return Other.Capture && Other.IsBlocking;
+    };
+    if (isDefault(Queue) && std::ranges::any_of(Queue.Owner->Streams, BlocksIt))
+      return CaptureImplicit;
     *Status = Queue.Capture.has_value() + Queue.IsCaptureInvalid;
     return Success;
   });
@@ -175,30 +189,6 @@ DRIVER_API Result cuStreamEndCapture(Stream *Handle, Graph **Captured) {
     Queue.IsCaptureInvalid = false;
     return *Captured ? Success : CaptureInvalidated;
   });
-}
-
-DRIVER_API Result cuGraphInstantiateWithFlags(Graph **Executable, Graph *Source,
-                                              unsigned long long /*Flags*/) {
-  *Executable = new Graph(*Source);
-  return Success;
-}
-
-DRIVER_API Result cuGraphLaunch(Graph *Executable, Stream *Handle) {
-  return onStream(Handle, [&](Stream &Queue) {
-    for (const Work &Item : *Executable)
-      if (Result Failure = enqueue(Queue, Item))
-        return Failure;
-    return Success;
-  });
-}
-
-DRIVER_API Result cuGraphDestroy(Graph *Destroyed) {
-  delete Destroyed;
-  return Success;
-}
-
-DRIVER_API Result cuGraphExecDestroy(Graph *Destroyed) {
-  return cuGraphDestroy(Destroyed);
 }
 
 } // namespace opkiln::sim

@@ -40,7 +40,7 @@ static inline DLDataType opkiln_dtype_to_dlpack(opkiln_dtype dtype) {
 static inline opkiln_dtype opkiln_dtype_from_dlpack(DLDataType type) {
   for (int dtype = OPKILN_FLOAT64; dtype > OPKILN_DTYPE_UNKNOWN; --dtype) {
     DLDataType known = opkiln_dtype_to_dlpack((opkiln_dtype)dtype);
-    if (type.code == known.code && type.bits == known.bits && type.lanes == 1)
+    if (memcmp(&type, &known, sizeof type) == 0)
       return (opkiln_dtype)dtype;
   }
   return OPKILN_DTYPE_UNKNOWN;
