@@ -1,5 +1,6 @@
 """Chooses the library and the back ends that the tests run on."""
 
+import ctypes
 import functools
 import hashlib
 import json
@@ -51,9 +52,15 @@ def pytest_collection_modifyitems(config, items):
 
 
 @pytest.fixture(scope="session")
-def operators(pytestconfig):
+def shared_library(pytestconfig):
     option = pytestconfig.option
-    return library.load((option.library or option.build / "lib/libopkiln_test_ops.so").resolve())
+    path = option.library or option.build / "lib/libopkiln_test_ops.so"
+    return ctypes.CDLL(str(path.resolve()))
+
+
+@pytest.fixture(scope="session")
+def operators(shared_library):
+    return library.load(shared_library._name)
 
 
 @pytest.fixture(scope="session")

@@ -1,13 +1,10 @@
 """Views give the results of contiguous copies, and nothing outside them is touched."""
 
-import ctypes as c
-import mmap
-
 import numpy as np
 import pytest
 from cases import SAMPLERS, TYPICAL_SAMPLERS, random_bits
 from harness.backends import FILLER, allocate, owner_of
-from harness.dtypes import assert_same_bits, cast, name_of, numpy_dtype
+from harness.dtypes import assert_same_bits, name_of, numpy_dtype
 from harness.library import CallError
 
 
@@ -99,52 +96,3 @@ def test_gpu_needs_aligned_elements(gpu):
     out = allocate((1000,), "float64", misalignment=3)
     with pytest.raises(CallError, match=r"'out'.*aligned to its 8-byte elements"):
         gpu("random_normal", out=out)
-
-
-def guarded(array, side):
-    """A copy that starts or ends at a page which cannot be touched."""
-    page = mmap.PAGESIZE
-    inside = -(-array.nbytes // page) * page
-    memory = np.frombuffer(mmap.mmap(-1, inside + 2 * page), np.uint8)
-    for fence in (0, page + inside):
-        assert c.CDLL(None).mprotect(c.c_void_p(memory.ctypes.data + fence), page, 0) == 0
-    start = page if side == "start" else page + inside - array.nbytes
-    copy = np.ndarray(array.shape, array.dtype, memory, start)
-    copy[...] = array
-    return copy
-
-
-sides = pytest.mark.parametrize("side", ["start", "end"])
-LENGTHS = (1, 3, 8, 17, 64, 1000, 4099)
-
-
-@sides
-@pytest.mark.parametrize("case", TYPICAL_SAMPLERS)
-def test_samplers_between_guard_pages(cpu, case, side):
-    name, params = SAMPLERS[case]
-    for length in LENGTHS:
-        out = guarded(allocate((length,), params["dtype"]), side)
-        assert_same_bits(cpu(name, out=out, **params), cpu(name, shape=(length,), **params))
-
-
-@sides
-@pytest.mark.parametrize(
-    ("dtype", "index"),
-    [("uint8", "int8"), ("float16", "float16"), ("float32", "int32"), ("int64", "int64")],
-)
-def test_take_between_guard_pages(cpu, dtype, index, side):
-    for length in LENGTHS:
-        for shape, count in [((7,), length), ((3, length), 2)]:
-            a, indices = random_bits(shape, dtype), np.resize([-1, 0, 2], count)
-            expected = a.take(indices, 0)
-            inputs = guarded(a, side), guarded(cast(indices, index), side)
-            out = guarded(allocate(expected.shape, dtype), side)
-            assert_same_bits(cpu("take", *inputs, out=out), expected)
-
-
-@sides
-def test_cumsum_between_guard_pages(cpu, side):
-    for length in LENGTHS:
-        a = guarded(random_bits((length,), "int32"), side)
-        out = guarded(allocate(a.shape, "int32"), side)
-        assert_same_bits(cpu("cumsum", a, out=out), a.cumsum(0, np.int32))

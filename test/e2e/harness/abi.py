@@ -4,6 +4,7 @@ import ctypes as c
 import enum
 
 ABI_VERSION = 1
+BINDING_WORDS = 528
 MAX_RANK = 16
 UNKNOWN, ABSENT = -1, -2
 TERM_RANK = -1

@@ -124,11 +124,12 @@ class Backend:
         self.target = target
         self.driver = driver
         self.name = target or ("cuda" if driver else "cpu")
+        self.session_type = CudaSession if driver else CpuSession
 
     @contextlib.contextmanager
     def session(self, **context_fields):
         with contextlib.ExitStack() as stack:
-            yield (CudaSession if self.driver else CpuSession)(self, stack, **context_fields)
+            yield self.session_type(self, stack, **context_fields)
 
     def __call__(self, name, *inputs, out=None, rng=None, seed=0, offset=0, **arguments):
         """Returns the output, or a list of several.

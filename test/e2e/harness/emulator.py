@@ -132,8 +132,4 @@ class EmulatedBackend(Backend):
     def __init__(self, operators, command):
         super().__init__(operators, None, Emulator(command))
         self.name = "emulated"
-
-    @contextlib.contextmanager
-    def session(self, **context_fields):
-        with contextlib.ExitStack() as stack:
-            yield EmulatedSession(self, stack, **context_fields)
+        self.session_type = EmulatedSession
