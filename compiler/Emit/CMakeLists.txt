@@ -5,7 +5,7 @@ add_public_tablegen_target(OpkilnEmitIncGen)
 # Cached code is keyed by these, so two builds of the same sources share it.
 file(GLOB_RECURSE shaping_sources CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/dialect/* ${PROJECT_SOURCE_DIR}/runtime/include/*
-  ../CPU/* ../GPU/* ../Target/* CodeCache.cpp Images.cpp
+  ../CPU/* ../GPU/* ../Target/* CodeCache.cpp Constants.cpp Images.cpp
   ${PROJECT_SOURCE_DIR}/runtime/src/packed_image.h)
 list(FILTER shaping_sources INCLUDE REGEX "/[A-Za-z][^/]*\\.(cpp|h|td)$")
 add_custom_command(OUTPUT SourceDigests.inc

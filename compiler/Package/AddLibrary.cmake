@@ -7,8 +7,13 @@
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.20)
 
-set(OPKILN_KERNEL_CACHE "${CMAKE_BINARY_DIR}/opkiln-cache" CACHE PATH
+set(_opkiln_cache "${CMAKE_BINARY_DIR}/opkiln-cache")
+if(NOT "$ENV{OPKILN_KERNEL_CACHE}" STREQUAL "")
+  get_filename_component(_opkiln_cache "$ENV{OPKILN_KERNEL_CACHE}" ABSOLUTE)
+endif()
+set(OPKILN_KERNEL_CACHE "${_opkiln_cache}" CACHE PATH
   "Where compiled kernels are kept between builds")
+unset(_opkiln_cache)
 
 # The command's options for the processor, runtime and linker of the toolchain.
 function(_opkiln_describe_toolchain result)

@@ -5,7 +5,7 @@ opkiln_component(opkiln EXECUTABLE
   SOURCES
     Arguments.cpp Backend.cpp BenchCommand.cpp CallOptions.cpp CaseGenerator.cpp
     Comparison.cpp CompileCommand.cpp DeviceMemory.cpp HostTensor.cpp
-    GradientCheck.cpp
+    GradientCheck.cpp LibraryFiles.cpp
     InferCommand.cpp Input.cpp Installation.cpp Invocation.cpp ListCommand.cpp
     Literal.cpp Npy.cpp opkiln.cpp Params.cpp RunCommand.cpp ShowCommand.cpp
     TestCommand.cpp TypeText.cpp Variants.cpp

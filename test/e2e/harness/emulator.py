@@ -109,6 +109,7 @@ class EmulatedSession(CudaSession):
 
     def invoke(self, name, tensors, params, rng):
         emulator = self.backend.driver
+        rng = rng or c.byref(abi.Rng())
         addresses = [tensor and self.copy_tensor(tensor) for tensor in tensors]
         request = Request(
             name=self.copy_struct(c.create_string_buffer(name.removesuffix("_tensors").encode())),
