@@ -215,7 +215,7 @@ class Zipfian:
         return 0, self.classes - 1
 
     def cdf(self, c):
-        return np.log(c + 2.0) / np.log1p(float(self.classes))
+        return np.log1p(c + 1.0) / np.log1p(float(self.classes))
 
     def pmf(self, c):
         return np.log1p(1 / (c + 1.0)) / np.log1p(float(self.classes))

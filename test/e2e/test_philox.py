@@ -28,7 +28,7 @@ def philox(tmp_path_factory, pytestconfig):
         pytest.skip("needs a C compiler and Random123")
     oracle = tmp_path_factory.mktemp("oracle") / "philox.so"
     source = Path(__file__).with_name("philox_oracle.c")
-    subprocess.run([compiler, "-shared", "-fPIC", "-O1", source, "-o", oracle], check=True)
+    subprocess.run([compiler, "-shared", "-fPIC", "-O2", source, "-o", oracle], check=True)
     encrypt = c.CDLL(str(oracle)).encrypt_blocks
     encrypt.argtypes = [c.c_void_p, c.c_size_t, c.c_uint64, c.c_uint64]
 
