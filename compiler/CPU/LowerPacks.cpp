@@ -1,5 +1,5 @@
 #include "compiler/CPU/Passes.h"
-#include "dialect/Transforms/Emitter.h"
+#include "dialect/Transforms/Frame.h"
 
 using namespace mlir;
 
@@ -9,6 +9,26 @@ namespace opkiln {
 #include "compiler/CPU/Passes.h.inc"
 
 namespace {
+
+/// Of AVX2.
+constexpr int64_t WordsInRegister = 8;
+
+/// For each mask, a byte for each word of a register that says where it comes
+/// from.
+std::string tabulatePicks(int64_t Lanes, bool Packs) {
+  std::string Table(WordsInRegister << Lanes, 0);
+  for (int64_t Mask = 0; Mask < int64_t{1} << Lanes; ++Mask) {
+    char *Row = &Table[Mask * WordsInRegister];
+    int64_t Packed = 0;
+    for (int64_t Word = 0; Word < WordsInRegister; ++Word) {
+      if (((Mask >> (Word * Lanes / WordsInRegister)) & 1) == 0)
+        continue;
+      Row[Packs ? Packed : Word] = static_cast<char>(Packs ? Word : Packed);
+      ++Packed;
+    }
+  }
+  return Table;
+}
 
 /// Packs or unpacks the lanes of one vector, a register at a time.
 class Packer {
@@ -21,50 +41,57 @@ public:
         Register(VectorType::get(Lanes, Whole.getElementType())) {}
 
   void lower(PackOp Op) {
-    forEachRegister(Op, [&](int64_t Lane, Value Mask, Value First) {
-      Value Packed = permute(slice(Op.getValue(), Lane), Mask, /*Packs=*/true);
-      StoreLanesOp::create(E, Packed, Op.getScratch(), First, Value(),
-                           E.getI32IntegerAttr(0), /*dense=*/true,
-                           /*aligned=*/false);
+    unlessIdle(Op.getMask(), {}, [&] {
+      forEachRegister(Op, [&](int64_t Lane, Value Mask, Value First) {
+        Value Packed =
+            permute(E.slice(Op.getValue(), Lane, Lanes), Mask, /*Packs=*/true);
+        StoreLanesOp::create(E, Packed, Op.getScratch(), First, Value(),
+                             E.getI32IntegerAttr(0), /*dense=*/true,
+                             /*aligned=*/false);
+      });
+      return Values();
     });
     Op.erase();
   }
 
   void lower(UnpackOp Op) {
-    Values Parts;
-    forEachRegister(Op, [&](int64_t, Value Mask, Value First) {
-      Value Packed = LoadLanesOp::create(E, Register, Op.getScratch(), First,
-                                         Value(), E.getI32IntegerAttr(0),
-                                         /*dense=*/true, /*aligned=*/false);
-      Parts.push_back(permute(Packed, Mask, /*Packs=*/false));
-    });
-    replaceOp(Op, concatenate(Parts));
+    replaceOp(Op, unlessIdle(Op.getMask(), Whole, [&]() -> Values {
+                Values Parts;
+                forEachRegister(Op, [&](int64_t, Value Mask, Value First) {
+                  Value Packed =
+                      LoadLanesOp::create(E, Register, Op.getScratch(), First,
+                                          Value(), E.getI32IntegerAttr(0),
+                                          /*dense=*/true, /*aligned=*/false);
+                  Parts.push_back(permute(Packed, Mask, /*Packs=*/false));
+                });
+                return {concatenate(Parts)};
+              }));
   }
 
 private:
+  /// AVX2 takes longer to permute than to find that no lane needs it.
+  Values unlessIdle(Value Mask, TypeRange Results, Emitter::Body Work) {
+    if (AVX512)
+      return Work();
+    return E.ifElse(E.any(Mask), Work, [&] { return E.zeros(Results); });
+  }
+
   template <typename OpT>
   void forEachRegister(OpT Op,
                        function_ref<void(int64_t, Value, Value)> Access) {
     Value First = Op.getFirst();
     for (int64_t Lane = 0; Lane < Whole.getNumElements(); Lane += Lanes) {
-      Value Mask = slice(Op.getMask(), Lane);
+      Value Mask = E.slice(Op.getMask(), Lane, Lanes);
       Access(Lane, Mask, First);
       First = E.add(First, E.countLanes(Mask));
     }
-  }
-
-  Value slice(Value Vector, int64_t Lane) {
-    return vector::ShuffleOp::create(
-        E, Vector, Vector, llvm::to_vector(llvm::seq(Lane, Lane + Lanes)));
   }
 
   Value concatenate(ArrayRef<Value> Parts) {
     if (Parts.size() == 1)
       return Parts[0];
     Value Low = concatenate(Parts.take_front(Parts.size() / 2));
-    Value High = concatenate(Parts.drop_front(Parts.size() / 2));
-    auto All = llvm::seq(Lanes * static_cast<int64_t>(Parts.size()));
-    return vector::ShuffleOp::create(E, Low, High, llvm::to_vector(All));
+    return E.join(Low, concatenate(Parts.drop_front(Parts.size() / 2)));
   }
 
   Value intrinsic(const Twine &Name, ValueRange Arguments) {
@@ -74,20 +101,32 @@ private:
         .getResult(0);
   }
 
+  /// Some processors take a hundred cycles for the `pext` that would save this
+  /// table.
+  Value lookUpPicks(Value Mask, bool Packs) {
+    std::string Name = (Packs ? "pack_" : "unpack_") + std::to_string(Lanes);
+    Operation *Module = E.getModule();
+    if (!SymbolTable::lookupSymbolIn(Module, Name)) {
+      std::string Bytes = tabulatePicks(Lanes, Packs);
+      OpBuilder Top = OpBuilder::atBlockBegin(&Module->getRegion(0).front());
+      LLVM::GlobalOp::create(
+          Top, E.getLoc(),
+          LLVM::LLVMArrayType::get(E.getI8Type(), Bytes.size()),
+          /*isConstant=*/true, LLVM::Linkage::Private, Name,
+          E.getStringAttr(Bytes), /*alignment=*/WordsInRegister);
+    }
+    auto Row = VectorType::get(WordsInRegister, E.getI8Type());
+    Value Table = LLVM::AddressOfOp::create(E, getPointerType(E), Name);
+    Value Address = LLVM::GEPOp::create(E, Table.getType(), Row, Table,
+                                        E.resize(E.maskBits(Mask), 64));
+    return LLVM::LoadOp::create(E, Row, Address);
+  }
+
   Value permute(Value Source, Value Mask, bool Packs) {
     if (AVX512)
       return intrinsic(Packs ? "avx512.mask.compress" : "avx512.mask.expand",
                        {Source, Source, Mask});
-    // A hexadecimal digit for each 32-bit word says where it comes from.
-    Type Word = E.getI32Type();
-    bool IsWide = Lanes == 4;
-    Value Marks = intrinsic(
-        "bmi.pdep.32", {E.resize(E.maskBits(Mask), 32),
-                        E.integer(Word, IsWide ? 0x01010101 : 0x11111111)});
-    Value Digits = intrinsic(
-        Packs ? "bmi.pext.32" : "bmi.pdep.32",
-        {E.integer(Word, 0x76543210), E.mul(Marks, IsWide ? 0xFF : 0xF)});
-    Value Picks = E.shr(E.splat(Digits, 8), E.mul(E.ramp(E.zero(Word), 8), 4));
+    Value Picks = E.resize(lookUpPicks(Mask, Packs), 32);
     Value Words = vector::BitCastOp::create(E, Picks.getType(), Source);
     return vector::BitCastOp::create(E, Register,
                                      intrinsic("avx2.permd", {Words, Picks}));

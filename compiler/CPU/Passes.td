@@ -35,6 +35,16 @@ def VectorizeCollectives : Pass<"vectorize-collectives", "::mlir::ModuleOp"> {
                            "::mlir::vector::VectorDialect"];
 }
 
+def UnswitchLoops : Pass<"unswitch-loops", "::mlir::ModuleOp"> {
+  let summary = "Give each side of a costly uniform branch a loop of its own";
+  let description = [{
+    Applies to a loop with `lanes` that does little else. A quick method then
+    pays nothing for the queues and masks of the slow one beside it.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
 def CompactLanes : Pass<"compact-lanes", "::mlir::ModuleOp"> {
   let summary = "Run costly branches on full vectors of the lanes that take them";
   let description = [{
@@ -51,11 +61,22 @@ def LowerPacks : Pass<"lower-packs", "::mlir::ModuleOp"> {
   let summary = "Turn packing of lanes into the processor's permutations";
   let description = [{
     Leaves no `pack` and no `unpack`. Each goes a register at a time: by
-    AVX-512's own instructions, or by a permutation that BMI2 makes of the mask.
+    AVX-512's own instructions, or by a permutation from a table of masks.
   }];
   let options = [Option<"AVX512", "avx512", "bool", "false", "Not just AVX2">];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::LLVM::LLVMDialect",
+                           "::mlir::scf::SCFDialect",
+                           "::mlir::vector::VectorDialect"];
+}
+
+def ExpandHighProducts : Pass<"expand-high-products", "::mlir::ModuleOp"> {
+  let summary = "Build the upper halves of vector products from 32-bit products";
+  let description = [{
+    Needs `--vectorize`, and leaves no `arith.mului_extended` of vectors. LLVM
+    would widen and narrow 32-bit lanes, and take 64-bit ones one by one.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::vector::VectorDialect"];
 }
 

@@ -23,6 +23,8 @@ void buildCPUPipeline(OpPassManager &Passes, const Target &Machine) {
   Passes.addPass(createStageRows({.Lanes = Lanes}));
   Passes.addPass(createExpandDraws());
   addCleanup(Passes);
+  Passes.addPass(createUnswitchLoops());
+  addCleanup(Passes);
   // SSE2 has few lanes to waste, and no permutation to pack them with.
   if (Machine.Architecture != OPKILN_X86_64) {
     Passes.addPass(createCompactLanes());
@@ -37,7 +39,10 @@ void buildCPUPipeline(OpPassManager &Passes, const Target &Machine) {
   Passes.addPass(createVectorize());
   Passes.addPass(
       createLowerPacks({.AVX512 = Machine.Architecture == OPKILN_X86_64_V4}));
-  Passes.addPass(createExpandPhilox());
+  Passes.addPass(createExpandHighProducts());
+  // AVX-512 has twice the registers.
+  bool AVX512 = Machine.Architecture == OPKILN_X86_64_V4;
+  Passes.addPass(createExpandPhilox({.MostLanes = (AVX512 ? 4 : 2) * Lanes}));
   Passes.addPass(createVectorizeCollectives({.Lanes = Lanes}));
   addCleanup(Passes);
   Passes.addPass(createLowerAccesses());

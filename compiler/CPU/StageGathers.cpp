@@ -47,25 +47,32 @@ SmallVector<LoadOp> findCompanions(ParallelOp Loop, LoadOp First) {
 ParallelOp stage(ParallelOp Loop, LoadOp First) {
   Emitter E(First);
   Value Guard = First.getGuard();
+  Value LaneGuard = Guard && !isDefinedOutside(Loop, Guard) ? Guard : Value();
   Values Indices = First.getIndices();
   for (Value &Index : Indices) {
     if (isDefinedOutside(Loop, Index))
       continue;
+    // An index that is read is not negative, so either extension is alike.
+    if (isa_and_present<arith::ExtUIOp, arith::ExtSIOp>(
+            Index.getDefiningOp()) &&
+        Index.getDefiningOp()->getOperand(0).getType().isInteger(32))
+      Index = Index.getDefiningOp()->getOperand(0);
     // If any iteration may read, then the others may read at index 0.
     Column Stored(Loop, Index.getType());
-    Stored.write(E, Guard ? E.select(Guard, Index, 0) : Index,
+    Stored.write(E, LaneGuard ? E.select(Guard, Index, 0) : Index,
                  {Loop.getIndex()});
     Index = Stored.getArray();
   }
   Emitter After(Loop);
   After.setInsertionPointAfter(Loop);
   Value Count = Loop.getCount();
-  if (Guard) {
+  if (LaneGuard) {
     Value Readers = addQueue(Loop);
     EnqueueOp::create(E, Readers, Guard);
-    Count =
-        After.select(After.ne(After.load(Readers, After.i64(0)), 0), Count, 0);
+    Guard = After.ne(After.load(Readers, After.i64(0)), 0);
   }
+  if (Guard)
+    Count = After.select(Guard, Count, 0);
 
   Operation *LastBefore = First->getPrevNode();
   Operation *LastGather = nullptr;

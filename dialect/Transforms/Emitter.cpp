@@ -124,6 +124,17 @@ Value Emitter::firstLanes(Value Count, unsigned Lanes) {
   return lt(laneNumbers(*this, getI32Type(), Lanes), Limit);
 }
 
+Value Emitter::slice(Value Vector, int64_t First, int64_t Count) {
+  return createOrFold<vector::ShuffleOp>(
+      Vector, Vector, llvm::to_vector(llvm::seq(First, First + Count)));
+}
+
+Value Emitter::join(Value Lower, Value Upper) {
+  int64_t Lanes = 2 * cast<VectorType>(Lower.getType()).getNumElements();
+  return createOrFold<vector::ShuffleOp>(Lower, Upper,
+                                         llvm::to_vector(llvm::seq(Lanes)));
+}
+
 Value Emitter::keepApart(Value Shuffled) {
   Type Element = getElementTypeOrSelf(Shuffled);
   unsigned Bits = Element.getIntOrFloatBitWidth();

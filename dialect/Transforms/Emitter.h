@@ -103,6 +103,10 @@ public:
   Value splat(Value A, unsigned Lanes);
   /// `First`, `First + 1` and so on.
   Value ramp(Value First, unsigned Lanes);
+  /// `Count` lanes of a vector, from `First` on.
+  Value slice(Value Vector, int64_t First, int64_t Count);
+  /// The lanes of two vectors of one type.
+  Value join(Value Lower, Value Upper);
   /// The mask of the first `Count` lanes, for a count that is not negative.
   Value firstLanes(Value Count, unsigned Lanes);
   /// Stops LLVM from merging the shuffle that made a vector with later ones,

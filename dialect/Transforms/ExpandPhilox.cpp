@@ -22,41 +22,95 @@ constexpr int64_t WordMask = 0xFFFFFFFF;
 /// not slow it. Unrolled, they would take half of its compile time.
 constexpr int MostUnrolled = 4;
 
-/// Computes blocks. A word is the low 32 bits of an integer of `Bits` bits, and
-/// stays a scalar until it meets one that has lanes.
+/// Four words, then the two of the key. Each stays a scalar until it meets one
+/// that has lanes.
+using State = Values;
+
 class BlockBuilder {
 public:
-  BlockBuilder(Emitter &E, unsigned Bits) : E(E), Bits(Bits) {}
+  BlockBuilder(Emitter &E, bool GPU) : E(E), GPU(GPU) {}
 
-  /// Four words, then the two of the key.
-  Values begin(ValueRange Operands) {
-    Value Attempt = E.shl(E.resize(Operands[3], 64), AttemptShift);
-    Values State;
-    for (Value Wide : {mix(Operands[2], Attempt), Operands[1], Operands[0]})
-      llvm::append_range(State, split(Wide));
-    return State;
-  }
-
-  Values advance(Values State, int Count) {
-    for (int Round = 0; Round < Count; ++Round) {
-      auto [Low0, High0] = multiply(State[0], Multipliers[0]);
-      auto [Low2, High2] = multiply(State[2], Multipliers[1]);
-      // The key meets the older word first, which shortens the critical path.
-      State = {
-          mix(High2, mix(State[1], State[4])), Low2,
-          mix(High0, mix(State[3], State[5])), Low0,
-          E.add(State[4], KeySteps[0]),        E.add(State[5], KeySteps[1])};
-    }
-    return State;
+  Values build(PhiloxOp::Adaptor Op, Type Result, bool Unrolled) {
+    auto Vector = dyn_cast<VectorType>(Result);
+    // After two rounds every word has lanes.
+    constexpr int RoundsPerTrip = 2;
+    Unrolled |= GPU || !Vector;
+    State Now = advance(begin(Op), Unrolled ? Rounds : RoundsPerTrip);
+    if (Vector)
+      for (Value &Word : MutableArrayRef(Now).take_front(Words))
+        Word = E.splat(Word, Vector.getNumElements());
+    if (!Unrolled)
+      Now = E.forLoop(E.i64(RoundsPerTrip), E.i64(Rounds), RoundsPerTrip, Now,
+                      [&](Value, ValueRange Carried) {
+                        return advance(Carried, RoundsPerTrip);
+                      });
+    Values Block = {Now[0], Now[1], cross(Now[2]), cross(Now[3])};
+    for (Value &Word : Block)
+      Word = isCPUVector(Word) ? E.keepApart(Word) : Word;
+    return Block;
   }
 
 private:
-  std::array<Value, 2> split(Value Wide) {
-    return {E.resize(Wide, Bits), E.resize(E.shr(Wide, 32), Bits)};
+  bool isCPUVector(Value Word) const {
+    return !GPU && isa<VectorType>(Word.getType());
   }
 
+  State begin(PhiloxOp::Adaptor Op) {
+    Value Attempt = E.shl(E.resize(Op.getAttempt(), 64), AttemptShift);
+    auto [Word0, Word1] = split(mix(Op.getBlock(), Attempt));
+    auto [Word2, Word3] = split(Op.getOffset());
+    auto [Key0, Key1] = split(Op.getSeed());
+    return {Word0, Word1, cross(Word2), cross(Word3), Key0, cross(Key1)};
+  }
+
+  State advance(State Now, int Count) {
+    for (int Round = 0; Round < Count; ++Round) {
+      auto [Low0, High0] = multiply(Now[0], Multipliers[0]);
+      auto [Low2, High2] = multiply(Now[2], Multipliers[1]);
+      // The key meets the older word first, which shortens the critical path.
+      Now = {mix(High2, mix(Now[1], Now[4])), Low2,
+             mix(High0, mix(Now[3], Now[5])), Low0,
+             E.add(Now[4], KeySteps[0]),      E.add(Now[5], KeySteps[1])};
+    }
+    return Now;
+  }
+
+  std::array<Value, 2> split(Value Wide) {
+    return {E.resize(Wide, 32), E.resize(E.shr(Wide, 32), 32)};
+  }
+
+  /// Repeats a shuffle of four lanes along two vectors, where 4 to 7 pick from
+  /// the second. x86 does that in one instruction.
+  Value shuffleFours(Value A, Value B, std::array<int64_t, 4> Pattern) {
+    int64_t Lanes = cast<VectorType>(A.getType()).getNumElements();
+    SmallVector<int64_t> Picks;
+    for (int64_t First = 0; First < Lanes; First += 4)
+      for (int64_t Pick : Pattern)
+        Picks.push_back(First + (Pick < 4 ? Pick : Lanes + Pick - 4));
+    return E.createOrFold<vector::ShuffleOp>(A, B, Picks);
+  }
+
+  /// Exchanges the middle two of every four lanes.
+  Value cross(Value Word) {
+    return isCPUVector(Word) ? shuffleFours(Word, Word, {0, 2, 1, 3}) : Word;
+  }
+
+  /// The even and the odd lanes multiply apart, and their quickest reunion
+  /// leaves them crossed. Products of each pair of words go to the other pair,
+  /// so it is enough that the second pair stays crossed throughout.
   std::array<Value, 2> multiply(Value Word, int64_t Factor) {
-    return split(E.mul(E.bitAnd(E.resize(Word, 64), WordMask), Factor));
+    if (!isCPUVector(Word))
+      return split(E.mul(E.resize(Word, 64), Factor));
+    auto Narrow = cast<VectorType>(Word.getType());
+    Value Pairs = vector::BitCastOp::create(
+        E, VectorType::get(Narrow.getNumElements() / 2, E.getI64Type()), Word);
+    auto Multiply = [&](Value Half) -> Value {
+      return vector::BitCastOp::create(E, Narrow, E.mul(Half, Factor));
+    };
+    Value Even = Multiply(E.bitAnd(Pairs, WordMask));
+    Value Odd = Multiply(E.shr(Pairs, 32));
+    return {E.keepApart(shuffleFours(Even, Odd, {0, 2, 4, 6})),
+            E.keepApart(shuffleFours(Even, Odd, {1, 3, 5, 7}))};
   }
 
   Value mix(Value A, Value B) {
@@ -67,99 +121,44 @@ private:
   }
 
   Emitter &E;
-  unsigned Bits;
+  bool GPU;
 };
 
-Values expandInWords(PhiloxOp Op) {
-  Emitter E(Op);
-  BlockBuilder Block(E, 32);
-  Values State = Block.advance(Block.begin(Op->getOperands()), Rounds);
-  State.resize(Words);
-  return State;
-}
-
-/// Every other lane of a vector. That of a ramp is built anew, with no shuffle.
-Value takeAlternate(Emitter &E, Value Input, int64_t Parity) {
-  auto Vector = dyn_cast<VectorType>(Input.getType());
-  if (!Vector)
-    return Input;
+/// Computes the halves of a vector of over `MostLanes` one after the other.
+Values expand(Emitter &E, BlockBuilder &Blocks, ValueRange Operands, Type Word,
+              int64_t MostLanes, bool Unrolled) {
+  auto Vector = dyn_cast<VectorType>(Word);
+  if (!Vector || Vector.getNumElements() <= MostLanes)
+    return Blocks.build(Operands, Word, Unrolled);
   int64_t Half = Vector.getNumElements() / 2;
-  if (auto Splat = Input.getDefiningOp<vector::BroadcastOp>())
-    return E.splat(Splat.getSource(), Half);
-  if (auto Sum = Input.getDefiningOp<arith::AddIOp>()) {
-    Value Left = takeAlternate(E, Sum.getLhs(), Parity);
-    return E.add(Left, takeAlternate(E, Sum.getRhs(), Parity));
-  }
-  SmallVector<int64_t> Picks;
-  for (int64_t Pair = 0; Pair < Half; ++Pair)
-    Picks.push_back((2 * Pair) + Parity);
-  return E.createOrFold<vector::ShuffleOp>(Input, Input, Picks);
-}
-
-/// The vector multiplier takes the low halves of 64-bit lanes. So the even and
-/// the odd lanes run apart, and then fill one half each.
-Values expandInPairs(PhiloxOp Op, bool Unrolled) {
-  Emitter E(Op);
-  // The loop carries one key for both halves.
-  Unrolled |= isa<VectorType>(Op.getSeed().getType());
-  // After two rounds every word has lanes.
-  constexpr int RoundsPerTrip = 2;
-  int FirstRounds = Unrolled ? Rounds : RoundsPerTrip;
-  auto Word = cast<VectorType>(Op.getWord0().getType());
-  BlockBuilder Block(E, 64);
-  Values Both, Key;
-  for (int64_t Parity : {0, 1}) {
-    Values Inputs = llvm::map_to_vector(Op->getOperands(), [&](Value Input) {
-      return takeAlternate(E, Input, Parity);
+  auto ExpandFrom = [&](int64_t First) {
+    Values Own = llvm::map_to_vector(Operands, [&](Value Whole) {
+      return isa<VectorType>(Whole.getType()) ? E.slice(Whole, First, Half)
+                                              : Whole;
     });
-    Values State = Block.advance(Block.begin(Inputs), FirstRounds);
-    for (Value &Part : State)
-      Part = E.splat(Part, Word.getNumElements() / 2);
-    Both.append(State.begin(), State.begin() + Words);
-    Key.assign(State.begin() + Words, State.end());
-  }
-  Both.append(Key);
-
-  auto Trip = [&](Value, ValueRange Carried) {
-    Values Next;
-    for (size_t First : {size_t{0}, Words}) {
-      Values State = Carried.slice(First, Words);
-      llvm::append_range(State, Carried.take_back(2));
-      Next.resize(First);
-      Next.append(Block.advance(State, RoundsPerTrip));
-    }
-    return Next;
+    return expand(E, Blocks, Own, VectorType::get(Half, E.getI32Type()),
+                  MostLanes, Unrolled);
   };
-  if (!Unrolled)
-    Both =
-        E.forLoop(E.i64(FirstRounds), E.i64(Rounds), RoundsPerTrip, Both, Trip);
-
-  SmallVector<int64_t> LowHalves;
-  for (int64_t Lane = 0; Lane < Word.getNumElements(); Lane += 2)
-    LowHalves.append({Lane, Word.getNumElements() + Lane});
-  Values Results;
-  for (size_t Place = 0; Place < Words; ++Place) {
-    Value Left = vector::BitCastOp::create(E, Word, Both[Place]);
-    Value Right = vector::BitCastOp::create(E, Word, Both[Words + Place]);
-    Results.push_back(
-        E.keepApart(vector::ShuffleOp::create(E, Left, Right, LowHalves)));
-  }
-  return Results;
+  Values Lower = ExpandFrom(0);
+  for (auto [Joined, Upper] : llvm::zip_equal(Lower, ExpandFrom(Half)))
+    Joined = E.join(Joined, Upper);
+  return Lower;
 }
 
 struct ExpandPhilox : impl::ExpandPhiloxBase<ExpandPhilox> {
   using Base::Base;
 
   void runOnOperation() override {
-    SmallVector<PhiloxOp> Blocks = collect<PhiloxOp>(getOperation());
+    SmallVector<PhiloxOp> Ops = collect<PhiloxOp>(getOperation());
     DenseMap<KernelOp, int> Counts;
-    for (PhiloxOp Op : Blocks)
+    for (PhiloxOp Op : Ops)
       ++Counts[Op->getParentOfType<KernelOp>()];
-    for (PhiloxOp Op : Blocks) {
-      bool HasLanes = isa<VectorType>(Op.getWord0().getType());
+    for (PhiloxOp Op : Ops) {
       bool Unrolled = Counts[Op->getParentOfType<KernelOp>()] <= MostUnrolled;
-      replaceOp(Op, HasLanes && !GPU ? expandInPairs(Op, Unrolled)
-                                     : expandInWords(Op));
+      Emitter E(Op);
+      BlockBuilder Blocks(E, GPU);
+      replaceOp(Op, expand(E, Blocks, Op->getOperands(),
+                           Op.getWord0().getType(), MostLanes, Unrolled));
     }
   }
 };

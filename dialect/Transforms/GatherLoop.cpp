@@ -45,8 +45,9 @@ private:
 
   Values getIndices(Value J) {
     return llvm::map_to_vector(Ops.front().getIndices(), [&](Value Index) {
-      return isa<TensorType>(Index.getType()) ? GetView(Index).loadAt(J)
-                                              : Index;
+      return isa<TensorType>(Index.getType())
+                 ? E.resize(GetView(Index).loadAt(J), 64)
+                 : Index;
     });
   }
 

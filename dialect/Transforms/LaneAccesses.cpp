@@ -232,6 +232,10 @@ private:
   Values together(const Storage &Stored, Value Offset) override {
     Value Raw = Stored.encode(E, Elements);
     Value Address = Tensor->address(Stored, Offset);
+    // LLVM would make a masked store of a conditional update, which is slow on
+    // AMD's processors.
+    if (!Mask && !Tensor->isOnGPU() && !Tensor->isArgument())
+      Raw = E.keepApart(Raw);
     if (Mask)
       LLVM::MaskedStoreOp::create(E, Raw, Address, Mask, getAlignment(Stored));
     else

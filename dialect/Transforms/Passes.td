@@ -125,10 +125,11 @@ def ExpandDraws : OpkilnPass<"expand-draws"> {
 def ExpandPhilox : OpkilnPass<"expand-philox"> {
   let summary = "Turn Philox blocks into integer arithmetic";
   let description = [{
-    In the CPU's vectors each word stays in the low half of an `i64`, where the
-    multiplier takes it. Elsewhere the words are `i32`.
+    In the CPU's vectors the even and the odd lanes multiply apart, as `i64`.
   }];
-  let options = [GPUOption];
+  let options = [GPUOption,
+    Option<"MostLanes", "most-lanes", "int64_t", "64",
+           "The blocks whose state fits the registers">];
 }
 
 def Vectorize : OpkilnPass<"vectorize"> {

@@ -49,3 +49,24 @@ opkiln.operator @computed_indices_stay {
     }
   }
 }
+
+// CHECK-LABEL: @narrow_indices_under_one_guard
+// CHECK: opkiln.store %{{.*}}, %[[INDICES:.*]][%{{.*}}] : <i32, 1>
+// CHECK-NOT: opkiln.enqueue
+// CHECK: %[[COUNT:.*]] = arith.select %0
+// CHECK-NEXT: opkiln.gather %arg3[%[[INDICES]] : {{.*}}], %[[COUNT]] to
+opkiln.operator @narrow_indices_under_one_guard {
+^bb0(%n: i64, %flag: i64, %picks: !opkiln.tensor<i32, 1>, %a: !opkiln.tensor<f32, 1>,
+     %out: !opkiln.tensor<f32, 1>):
+  %wanted = arith.cmpi ne, %flag, %n : i64
+  opkiln.kernel %n {
+  ^bb0(%tile: i64):
+    opkiln.parallel %n attributes {lanes = 8 : i32} {
+    ^bb0(%j: i64):
+      %pick = opkiln.load %picks[%j] : <i32, 1>
+      %index = arith.extui %pick : i32 to i64
+      %x = opkiln.load %a[%index] if %wanted : <f32, 1>
+      opkiln.store %x, %out[%j] : <f32, 1>
+    }
+  }
+}

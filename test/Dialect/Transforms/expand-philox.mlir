@@ -1,5 +1,6 @@
 // RUN: opkiln-opt %s --expand-philox --canonicalize | FileCheck %s --check-prefixes=CHECK,CPU --implicit-check-not=opkiln.philox
 // RUN: opkiln-opt %s --expand-philox=gpu --canonicalize | FileCheck %s --check-prefixes=CHECK,GPU --implicit-check-not=opkiln.philox
+// RUN: opkiln-opt %s --expand-philox=most-lanes=4 | FileCheck %s --check-prefix=HALVES
 
 // Philox4x32-10's published answer for a counter and key of all ones.
 // CHECK-LABEL: @all_ones
@@ -19,7 +20,10 @@ func.func @all_ones() -> (i32, i32, i32, i32) {
 // CHECK-LABEL: @lanes
 // CHECK-NOT: scf.for
 // CPU: arith.muli %{{.*}} : vector<4xi64>
-// CPU: vector.shuffle %{{.*}} [0, 8, 2, 10, 4, 12, 6, 14]
+// CPU: vector.shuffle %{{.*}} [1, 3, 9, 11, 5, 7, 13, 15]
+// HALVES-LABEL: @lanes
+// HALVES: vector.shuffle %{{.*}} [1, 3, 5, 7]
+// HALVES: vector.shuffle %{{.*}} [0, 1, 2, 3, 4, 5, 6, 7]
 // GPU: arith.muli %{{.*}} : vector<8xi64>
 // GPU-NOT: vector.shuffle
 func.func @lanes(%seed: i64, %blocks: vector<8xi64>, %attempt: i32) -> vector<8xi32> {
