@@ -9,6 +9,24 @@ using namespace mlir;
 
 namespace opkiln::spec {
 
+namespace {
+
+/// Whether an index is `x & (Extent - 1)`, in 32 or 64 bits.
+bool isMaskedBy(Value Index, Value Extent) {
+  if (auto Widened = Index.getDefiningOp<arith::ExtUIOp>())
+    Index = Widened.getIn();
+  auto Masked = Index.getDefiningOp<arith::AndIOp>();
+  if (!Masked)
+    return false;
+  Value Mask = Masked.getRhs();
+  if (auto Narrowed = Mask.getDefiningOp<arith::TruncIOp>())
+    Mask = Narrowed.getIn();
+  auto Last = Mask.getDefiningOp<arith::SubIOp>();
+  return Last && Last.getLhs() == Extent && getConstant(Last.getRhs()) == 1;
+}
+
+} // namespace
+
 Tensor *Builder::getTensor(const Item &Given, const Twine &Role) {
   if (Tensor *const *Array = std::get_if<Tensor *>(&Given))
     return *Array;
@@ -86,8 +104,10 @@ void Builder::checkIndices(Access &Element) {
       Guard = Guard == Premise ? Guard : Ops.both(Guard, Premise);
       continue;
     }
+    // Only an empty dimension fails then, which all lanes find at once.
+    Value Tested = isMaskedBy(Index, Extent.IR) ? Ops.index(0) : Index;
     Value Inside =
-        Ops.apply(BinaryOp::Less, ScalarType::UInt64, Index, Extent.IR);
+        Ops.apply(BinaryOp::Less, ScalarType::UInt64, Tested, Extent.IR);
     if (isTrue(Inside))
       continue;
     addCheck(Inside, "index_in_bounds",

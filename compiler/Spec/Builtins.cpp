@@ -54,6 +54,7 @@ ArrayRef<Builder::Builtin> Builder::getBuiltins() {
       {"scan", 2, &Builder::buildScan},
       {"shape", 1, &Builder::buildShape},
       {"sharers", 1, &Builder::buildSharers},
+      {"span", 3, nullptr, &Builder::buildTileSpan},
       {"sqrt", 1, &Builder::buildFloatFunction},
       {"tile_count", 2, &Builder::buildTileCount},
       {"tile_span", 1, nullptr, &Builder::buildTileSpan},

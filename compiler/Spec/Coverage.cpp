@@ -24,7 +24,28 @@ Item Builder::buildTileCount(StringRef /*Name*/, const Items &Arguments) {
   return Scalar{ScalarType::Int64, Count};
 }
 
-Items Builder::buildTileSpan(StringRef /*Name*/, const Items &Arguments) {
+Items Builder::buildTileSpan(StringRef Name, const Items &Arguments) {
+  auto AddSpan = [&](Tilings::Span Span, Value Left, Value Size,
+                     std::optional<int64_t> Ceiling) -> Items {
+    Value Count = arith::MinSIOp::create(Ops, Ops.loc(), Left, Size);
+    if (Ceiling)
+      Ceilings[Count] = std::max<int64_t>(*Ceiling, 0);
+    Tiles.Spans[Count] = Span;
+    return {Scalar{ScalarType::Int64, Span.First},
+            Scalar{ScalarType::Int64, Count}};
+  };
+  if (Name == "span") {
+    Value First = coerce(Arguments[0], ScalarType::Int64, "a first element");
+    Value Size = coerce(Arguments[1], ScalarType::Int64, "a size");
+    Value Extent = coerce(Arguments[2], ScalarType::Int64, "an extent");
+    Value Zero = Ops.index(0);
+    Value IsInside = Ops.apply(BinaryOp::Less, ScalarType::UInt64, First,
+                               Ops.fold<arith::MaxSIOp>(Extent, Zero));
+    Value Left =
+        Ops.select(IsInside, Ops.fold<arith::SubIOp>(Extent, First), Zero);
+    return AddSpan({Value(), First, Extent}, Left,
+                   Ops.fold<arith::MaxSIOp>(Size, Zero), getCeiling(Size));
+  }
   Value Tile = coerce(Arguments[0], ScalarType::Int64, "a tile");
   auto Found = Tiles.Cuts.find(IndexEnds.lookup(Tile));
   if (Found == Tiles.Cuts.end())
@@ -32,12 +53,8 @@ Items Builder::buildTileSpan(StringRef /*Name*/, const Items &Arguments) {
                  "is a 'tile_count'")};
   auto [Extent, Size] = Found->second;
   Value First = Ops.fold<arith::MulIOp>(Tile, Size);
-  Value Count = arith::MinSIOp::create(
-      Ops, Ops.loc(), Ops.fold<arith::SubIOp>(Extent, First), Size);
-  if (std::optional<int64_t> Ceiling = getCeiling(Size))
-    Ceilings[Count] = *Ceiling;
-  Tiles.Spans[Count] = {Tile, First, Extent};
-  return {Scalar{ScalarType::Int64, First}, Scalar{ScalarType::Int64, Count}};
+  return AddSpan({Tile, First, Extent}, Ops.fold<arith::SubIOp>(Extent, First),
+                 Size, getCeiling(Size));
 }
 
 void Builder::noteTileIndex(Value Index) {

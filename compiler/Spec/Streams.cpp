@@ -32,11 +32,20 @@ Items Builder::buildDrawAt(StringRef Name, const Items &Arguments) {
     return {fail("the first argument of 'draw_at' must be a stream, but is " +
                  describe(Arguments[0]))};
   Value Element = coerce(Arguments[1], ScalarType::Int64, "an element");
-  addCheck(Ops.apply(BinaryOp::Less, ScalarType::UInt64, Element,
+  // The last element of a span answers for all its lanes.
+  Value Checked = Element;
+  if (auto Found = Tiles.Elements.find(Element);
+      Found != Tiles.Elements.end()) {
+    Value Count = IndexEnds.lookup(Found->second.Place);
+    Checked =
+        Ops.fold<arith::AddIOp>(Tiles.Spans.lookup(Count).First,
+                                Ops.fold<arith::SubIOp>(Count, Ops.index(1)));
+  }
+  addCheck(Ops.apply(BinaryOp::Less, ScalarType::UInt64, Checked,
                      Ops.index(Elements)),
            "element_fits_stream",
            "a draw is for element {}, but a stream has 0 to 2^44 - 1",
-           Scalar{ScalarType::Int64, Element});
+           Scalar{ScalarType::Int64, Checked});
   return callKeyed(Name, {Source->Number, Element, {}, {}}, Arguments[2]);
 }
 
