@@ -175,7 +175,7 @@ def test_few_of_a_trillion(everywhere, fastest):
 
 @both_ways
 @pytest.mark.parametrize("n", [9, 5000])
-@pytest.mark.parametrize("bad", [-1.0, np.nan, np.inf])
+@pytest.mark.parametrize("bad", [-1.0, np.nan, np.int64(-1).view(np.float64), np.inf])
 def test_first_bad_weight_is_named(everywhere, bad, n, replace):
     p = np.ones(n)
     p[n // 2 :] = bad
