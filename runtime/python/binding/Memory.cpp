@@ -14,7 +14,8 @@ class OnDevice {
 public:
   explicit OnDevice(int32_t Id, const opkiln_operator *Caller = nullptr) {
     check(opkiln_open_device(Caller, &Errors, Id, &GPU), Errors);
-    expect(opkiln_cuda.cuCtxPushCurrent_v2(GPU->context), "cuCtxPushCurrent");
+    expect(opkiln_cuda.cuCtxPushCurrent_v2(GPU->context.handle),
+           "cuCtxPushCurrent");
   }
   OnDevice(const OnDevice &) = delete;
   OnDevice &operator=(const OnDevice &) = delete;
@@ -52,7 +53,7 @@ Memory::~Memory() {
     return;
   }
   // At exit the driver may be gone, and the memory with it.
-  if (opkiln_cuda.cuCtxPushCurrent_v2(GPU->context) != CUDA_SUCCESS)
+  if (opkiln_cuda.cuCtxPushCurrent_v2(GPU->context.handle) != CUDA_SUCCESS)
     return;
   opkiln_cuda.cuCtxSynchronize();
   opkiln_cuda.cuMemFree_v2(reinterpret_cast<CUdeviceptr>(Data));
