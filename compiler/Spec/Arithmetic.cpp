@@ -261,7 +261,13 @@ Value Arithmetic::resizeFloat(Value A, Type To) {
   }
   if (A.getType().getIntOrFloatBitWidth() < To.getIntOrFloatBitWidth())
     return fold<arith::ExtFOp>(To, A);
-  return fold<arith::TruncFOp>(To, A);
+  // Without a stated mode, MLIR would merge this rounding with an earlier one
+  // from an integer.
+  return fold<arith::TruncFOp>(
+      To, A,
+      arith::RoundingModeAttr::get(getContext(),
+                                   arith::RoundingMode::to_nearest_even),
+      arith::FastMathFlagsAttr());
 }
 
 Value Arithmetic::convert(const Scalar &From, ScalarType To) {

@@ -56,6 +56,8 @@ private:
   }
 
   Value narrow(arith::TruncFOp Trunc) {
+    // It is the default, but would be lowered to a constrained intrinsic.
+    Trunc.removeRoundingmodeAttr();
     Type Half = getElementTypeOrSelf(Trunc.getType());
     if (Half.isF32())
       return nullptr;
