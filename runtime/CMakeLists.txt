@@ -25,6 +25,7 @@ add_library(opkiln_runtime STATIC
   src/plain_numbers.c
   src/plan_call.c
   src/processor.c
+  src/rows.c
   src/shape_conflicts.c
   src/shard.c
   src/sizes.c

@@ -16,10 +16,10 @@ add_custom_command(OUTPUT SourceDigests.inc
 
 opkiln_component(OpkilnEmit
   SOURCES
-    CppHeader.cpp
-    Constants.cpp Descriptor.cpp Files.cpp Header.cpp Inference.cpp Library.cpp
-    Link.cpp LowerInference.cpp Names.cpp Reference.cpp Signature.cpp
-    CodeCache.cpp Depfile.cpp Images.cpp Program.cpp Trim.cpp
+    CodeCache.cpp Comments.cpp Constants.cpp CppHeader.cpp Depfile.cpp
+    Descriptor.cpp Files.cpp Header.cpp Images.cpp Inference.cpp Library.cpp
+    Link.cpp LowerInference.cpp Markdown.cpp Names.cpp Program.cpp Reference.cpp
+    Signature.cpp Trim.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/SourceDigests.inc
   LINKS OpkilnIR OpkilnTarget ${OPKILN_LZ4})
 add_dependencies(OpkilnEmit OpkilnEmitIncGen)

@@ -1,6 +1,6 @@
 #include "compiler/Emit/CppHeader.h"
 
-#include "compiler/Emit/Header.h"
+#include "compiler/Emit/Comments.h"
 #include "compiler/Emit/Signature.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -1,5 +1,6 @@
 #include "compiler/Emit/Reference.h"
 
+#include "compiler/Emit/Markdown.h"
 #include "compiler/Emit/Signature.h"
 #include "dialect/IR/DTypes.h"
 #include "llvm/ADT/MapVector.h"
@@ -57,13 +58,6 @@ std::vector<Section> getSections(const Spec &Operator) {
   return All;
 }
 
-std::string toOneLine(StringRef Text) {
-  SmallVector<StringRef> Words;
-  std::string Visible = toVisibleText(Text);
-  SplitString(Visible, Words);
-  return join(Words, " ");
-}
-
 std::string formatExample(const Spec &Operator, const Example &Values) {
   std::vector<std::string> Arguments, Results;
   for (const auto &[Name, Value] : Values) {
@@ -87,41 +81,6 @@ std::string describeDraws(const Spec &Operator) {
   return formatv(
       "A call advances the random offset by {0}.{1}", Operator.DrawSites,
       Operator.Shardable ? " It can make one shard of its output." : "");
-}
-
-/// The length of the `code` that starts the text, or 0. It is safe to keep only
-/// if it can neither join a neighbour nor split a table's cell.
-size_t measureCode(StringRef Text) {
-  size_t End = Text.find_first_of("`|", 1);
-  bool IsCode = Text.starts_with("`") && End != StringRef::npos && End > 1 &&
-                Text[End] == '`' && !Text.substr(End + 1).starts_with("`");
-  return IsCode ? End + 1 : 0;
-}
-
-/// One line of Markdown that reads as `Text`, whose code stays code.
-std::string escapeProse(StringRef Text) {
-  std::string Line = toOneLine(Text), Escaped;
-  // After nothing but digits, these would begin a list, a heading or a quote.
-  size_t Marker = Line.find_first_not_of("0123456789");
-  for (size_t Index = 0; Index < Line.size();) {
-    size_t Code = measureCode(StringRef(Line).substr(Index));
-    if (!Code &&
-        (StringRef("\\`*_[]<&|~$").contains(Line[Index]) ||
-         (Index == Marker && StringRef("#+-.)>").contains(Line[Index]))))
-      Escaped += '\\';
-    size_t Length = std::max<size_t>(Code, 1);
-    Escaped.append(Line, Index, Length);
-    Index += Length;
-  }
-  return Escaped;
-}
-
-/// A table's cell that shows `Text` as code.
-std::string escapeCode(StringRef Text) {
-  std::string Line = toOneLine(Text);
-  if (Line.empty() || StringRef(Line).contains('`'))
-    return escapeProse(Line);
-  return "`" + join(split(Line, '|'), "\\|") + "`";
 }
 
 void writeMarkdown(raw_ostream &Out, const Section &Table) {
@@ -219,21 +178,6 @@ void writePlain(raw_ostream &Out, const Section &Table) {
 }
 
 } // namespace
-
-std::string formatMessage(const Spec &Operator, const Check &Failed) {
-  std::string Text = Failed.Text.front();
-  for (auto [Subject, After] :
-       zip_equal(Failed.Subjects, drop_begin(Failed.Text))) {
-    if (Subject.kind == OPKILN_SUBJECT_PARAM)
-      Text += Operator.Params[Subject.index].Name + " is ";
-    else if (Subject.kind == OPKILN_SUBJECT_DIMENSION)
-      Text += Operator.Dimensions[Subject.index].Name + " is ";
-    else if (Subject.kind == OPKILN_SUBJECT_ELEMENT)
-      Text += "an element of " + Operator.Tensors[Subject.index].Name + " is ";
-    Text += "..." + After;
-  }
-  return Text;
-}
 
 std::string writeReference(ArrayRef<Spec> Operators) {
   std::string Page;

@@ -6,9 +6,6 @@
 
 namespace opkiln {
 
-/// The message of a check, with dots for its values.
-std::string formatMessage(const Spec &Operator, const Check &Failed);
-
 /// A Markdown page. Of the specs' text, only `code` is read as markup.
 std::string writeReference(llvm::ArrayRef<Spec> Operators);
 

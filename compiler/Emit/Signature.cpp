@@ -133,6 +133,21 @@ std::string formatSignature(const Spec &Operator) {
          join(Results, ", ");
 }
 
+std::string formatMessage(const Spec &Operator, const Check &Failed) {
+  std::string Text = Failed.Text.front();
+  for (auto [Subject, After] :
+       zip_equal(Failed.Subjects, drop_begin(Failed.Text))) {
+    if (Subject.kind == OPKILN_SUBJECT_PARAM)
+      Text += Operator.Params[Subject.index].Name + " is ";
+    else if (Subject.kind == OPKILN_SUBJECT_DIMENSION)
+      Text += Operator.Dimensions[Subject.index].Name + " is ";
+    else if (Subject.kind == OPKILN_SUBJECT_ELEMENT)
+      Text += "an element of " + Operator.Tensors[Subject.index].Name + " is ";
+    Text += "..." + After;
+  }
+  return Text;
+}
+
 std::vector<const Check *> getNamedChecks(const Spec &Operator) {
   std::set<std::pair<StringRef, StringRef>> Seen;
   std::vector<const Check *> Named;

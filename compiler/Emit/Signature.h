@@ -24,6 +24,9 @@ std::string formatShape(llvm::ArrayRef<int64_t> Sizes);
 std::string formatReal(double Value);
 std::string formatReal(float Value);
 
+/// The message of a check, with dots for its values.
+std::string formatMessage(const Spec &Operator, const Check &Failed);
+
 /// The constraints that the spec's author named, each once.
 std::vector<const Check *> getNamedChecks(const Spec &Operator);
 

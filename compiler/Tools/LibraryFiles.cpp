@@ -1,5 +1,6 @@
 #include "compiler/Tools/LibraryFiles.h"
 
+#include "compiler/Emit/Comments.h"
 #include "compiler/Emit/CppHeader.h"
 #include "compiler/Emit/Header.h"
 #include "compiler/Tools/Backend.h"
