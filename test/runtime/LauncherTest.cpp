@@ -1,5 +1,7 @@
 #include "StandInDriver.h"
+#include "packed_image.h"
 
+#include <cstring>
 #include <thread>
 
 namespace opkiln::test {
@@ -282,6 +284,23 @@ TEST_F(Launcher, ARefusedCubinGivesWayToTheImage) {
   Take Op;
   Op.Targets[1].cubin = "\177ELF of a newer assembler";
   EXPECT_EQ(take(Op, 2), Succeeded);
+}
+
+TEST_F(Launcher, TheDriverGetsImagesUnpacked) {
+  // An LZ4 block of literals alone: 15 by its token, and one more.
+  struct {
+    opkiln_packed_image Header = {OPKILN_PACKED_MARK, sizeof(opkiln_sim_image)};
+    std::array<uint8_t, 2> Length = {0xf0, sizeof(opkiln_sim_image) - 15};
+    std::array<uint8_t, sizeof(opkiln_sim_image)> Literals;
+  } Packed;
+  Take AsImage, AsCubin;
+  std::memcpy(Packed.Literals.data(), AsImage.Targets[1].image,
+              Packed.Literals.size());
+  AsImage.Targets[1].image = &Packed;
+  EXPECT_EQ(take(AsImage, 2), Succeeded);
+  AsCubin.Targets[1].image = ".version 8.0";
+  AsCubin.Targets[1].cubin = &Packed;
+  EXPECT_EQ(take(AsCubin, 2), Succeeded);
 }
 
 TEST_F(Launcher, DeviceErrorsAreClearAndLeaveTheGenerator) {
