@@ -29,3 +29,11 @@ function(opkiln_component name)
   target_link_libraries(${name} PUBLIC OpkilnSettings ${arg_LINKS})
   target_precompile_headers(${name} REUSE_FROM OpkilnPrecompiled)
 endfunction()
+
+# Makes Passes.h.inc from the folder's Passes.td, with registerGROUPPasses.
+function(opkiln_declare_passes component group)
+  set(LLVM_TARGET_DEFINITIONS Passes.td)
+  mlir_tablegen(Passes.h.inc -gen-pass-decls -name ${group})
+  add_public_tablegen_target(${component}IncGen)
+  add_dependencies(${component} ${component}IncGen)
+endfunction()

@@ -1,7 +1,3 @@
-set(LLVM_TARGET_DEFINITIONS Passes.td)
-mlir_tablegen(Passes.h.inc -gen-pass-decls -name Emit)
-add_public_tablegen_target(OpkilnEmitIncGen)
-
 # Cached code is keyed by these, so two builds of the same sources share it.
 file(GLOB_RECURSE shaping_sources CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/dialect/* ${PROJECT_SOURCE_DIR}/runtime/include/*
@@ -22,4 +18,4 @@ opkiln_component(OpkilnEmit
     Signature.cpp Trim.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/SourceDigests.inc
   LINKS OpkilnIR OpkilnTarget ${OPKILN_LZ4})
-add_dependencies(OpkilnEmit OpkilnEmitIncGen)
+opkiln_declare_passes(OpkilnEmit Emit)

@@ -1,7 +1,3 @@
-set(LLVM_TARGET_DEFINITIONS Passes.td)
-mlir_tablegen(Passes.h.inc -gen-pass-decls -name Shared)
-add_public_tablegen_target(OpkilnTransformsIncGen)
-
 opkiln_component(OpkilnTransforms
   SOURCES
     Dividers.cpp DrawElements.cpp Emitter.cpp ExpandDraws.cpp ExpandPhilox.cpp
@@ -12,4 +8,4 @@ opkiln_component(OpkilnTransforms
     MergeKernels.cpp SharedFunctions.cpp View.cpp
     SpecializeKernels.cpp
   LINKS OpkilnIR)
-add_dependencies(OpkilnTransforms OpkilnTransformsIncGen)
+opkiln_declare_passes(OpkilnTransforms Shared)
