@@ -31,7 +31,7 @@ Expected<std::string> assemble(StringRef PTX, StringRef Chip) {
 }
 
 /// An opkiln_packed_image, which takes a quarter of the bytes.
-std::string pack(StringRef Image) {
+std::string pack(const std::string &Image) {
   auto Size = static_cast<int>(Image.size());
   int Room = LZ4_compressBound(Size);
   std::string Block(Room, '\0');
@@ -43,7 +43,7 @@ std::string pack(StringRef Image) {
          Block;
 }
 
-void embed(Module &Data, StringRef Symbol, StringRef Image) {
+void embed(Module &Data, StringRef Symbol, const std::string &Image) {
   GlobalVariable *Global =
       ConstantPool(Data).addBytes(pack(Image), alignof(opkiln_packed_image));
   Global->setName(Symbol);
