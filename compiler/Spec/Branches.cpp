@@ -127,8 +127,9 @@ void Builder::joinResults(Join &Joined, LocalFlow &Then,
     if (auto *Typed = std::get_if<Scalar>(&Given)) {
       Typed->From = {};
       Joined.addPartial(Typed->IR);
-    } else if (std::holds_alternative<Tensor *>(Given)) {
-      fail("a branch decided at run time cannot return a tensor");
+    } else if (std::holds_alternative<Tensor *>(Given) ||
+               std::holds_alternative<Shape>(Given)) {
+      fail("a branch decided at run time cannot return a tensor or a shape");
     }
   }
 }

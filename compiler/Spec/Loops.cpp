@@ -101,8 +101,9 @@ void Builder::runLoopBody(OpenLoop &Loop, const Stmt &Node, Value Index) {
   for (Item &Given : *State.Local.Results) {
     if (auto *Typed = std::get_if<Scalar>(&Given))
       Typed->From = {};
-    else if (std::holds_alternative<Tensor *>(Given))
-      fail("a loop cannot return a tensor");
+    else if (std::holds_alternative<Tensor *>(Given) ||
+             std::holds_alternative<Shape>(Given))
+      fail("a loop cannot return a tensor or a shape");
   }
 }
 

@@ -58,6 +58,14 @@ private:
   llvm::SetVector<Operation *> Ops;
 };
 
+MutableArrayRef<Scalar> getScalars(Item &Given) {
+  if (auto *Whole = std::get_if<Shape>(&Given))
+    return Whole->Extents;
+  if (auto *Typed = std::get_if<Scalar>(&Given))
+    return *Typed;
+  return {};
+}
+
 } // namespace
 
 bool Builder::isOverFirstOutput() const {
@@ -95,8 +103,8 @@ Items Builder::callOnce(Items Arguments) {
       return {fail("'once' takes no closure, which could see an element")};
   HostSlice Slice(Operator.getBody());
   for (auto [Number, Given] : llvm::enumerate(Arguments))
-    if (auto *Typed = std::get_if<Scalar>(&Given);
-        Typed && !Slice.add(Typed->IR))
+    if (!llvm::all_of(getScalars(Given),
+                      [&](const Scalar &Typed) { return Slice.add(Typed.IR); }))
       return {fail("argument " + Twine(Number + 1) +
                    " of 'once' may differ between elements; test it with "
                    "'sharers' first")};
@@ -106,8 +114,8 @@ Items Builder::callOnce(Items Arguments) {
   Ops.setInsertionPoint(Map);
   IRMapping Copies = Slice.copy(Ops);
   for (Item &Given : Arguments)
-    if (auto *Typed = std::get_if<Scalar>(&Given))
-      Typed->IR = Copies.lookupOrDefault(Typed->IR);
+    for (Scalar &Typed : getScalars(Given))
+      Typed.IR = Copies.lookupOrDefault(Typed.IR);
 
   SaveAndRestore Where(Here, Stage{Level::Host, Operator.getBody()});
   SaveAndRestore Changing(State, Flow{startLocalFlow({}), Ops.flag(true)});
