@@ -1,6 +1,7 @@
 add_subdirectory(sim)
 add_subdirectory(runtime)
 add_subdirectory(Tools)
+add_subdirectory(fuzz EXCLUDE_FROM_ALL)
 
 opkiln_add_library(timed SPECS random_uniform random_normal take)
 add_executable(small-calls bench/small_calls.c)

@@ -31,3 +31,5 @@ if shutil.which("qemu-aarch64") and shutil.which("aarch64-linux-gnu-g++"):
     config.available_features.add("aarch64")
 if (build / "lib/libopkiln_lint.so").exists():
     config.available_features.add("lint-plugin")
+if (build / "bin/fuzz-parsers").exists():
+    config.available_features.add("fuzzers")

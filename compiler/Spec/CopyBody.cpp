@@ -2,6 +2,7 @@
 #include "compiler/Spec/OperatorCall.h"
 
 #include "compiler/Spec/Message.h"
+#include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;

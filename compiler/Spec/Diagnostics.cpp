@@ -1,6 +1,7 @@
 #include "compiler/Spec/Diagnostics.h"
 
 #include "compiler/Spec/Limits.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Unicode.h"

@@ -2,6 +2,7 @@
 #include "compiler/Spec/Message.h"
 
 #include "compiler/Spec/Lexer.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
