@@ -42,12 +42,13 @@ size_t plan_workspace(const graph &model, opkiln_context &context,
 DLTensor place(tensor &each, device &where) {
   if (each.is_count)
     return opkiln_count(each.type.sizes);
-  DLTensor view = {};
-  view.data = where.allocate(count_bytes(each.type));
-  view.device = where.describe();
-  view.ndim = each.type.rank;
-  view.dtype = opkiln_dtype_to_dlpack(each.type.dtype);
-  view.shape = each.type.sizes;
+  DLTensor view = {where.allocate(count_bytes(each.type)),
+                   where.describe(),
+                   each.type.rank,
+                   opkiln_dtype_to_dlpack(each.type.dtype),
+                   each.type.sizes,
+                   /*strides=*/nullptr,
+                   /*byte_offset=*/0};
   if (!each.bytes.empty())
     where.upload(view.data, each.bytes.data(), each.bytes.size());
   return view;
