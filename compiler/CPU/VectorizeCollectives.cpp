@@ -46,23 +46,43 @@ Value expand(ReduceOp Reduce, unsigned Lanes) {
   Value Zeros =
       math::CountLeadingZerosOp::create(E, E.max(E.sub(Count, 1), Lanes));
   Value Half = E.shr(E.i64(INT64_MIN), Zeros);
-  auto Fold = [&](Value Begin, Value End, Value Distance, auto Load) {
+  // Halves `Ways` vectors, which lie `Distance` apart, until one is left.
+  auto Fold = [&](Value Begin, Value End, Value Distance, int64_t Ways,
+                  function_ref<Value(Value)> Load) {
     E.forLoop(Begin, End, Lanes, {}, [&](Value First, ValueRange) {
-      Value Lower = Load(First);
-      storeLanes(E, Combine(Lower, Load(E.add(First, Distance))), Folded,
-                 First);
+      Values Parts;
+      for (int64_t Way = 0; Way < Ways; ++Way)
+        Parts.push_back(Load(E.add(First, E.mul(Distance, Way))));
+      for (int64_t Left = Ways / 2; Left > 0; Left /= 2)
+        for (int64_t Way = 0; Way < Left; ++Way)
+          Parts[Way] = Combine(Parts[Way], Parts[Way + Left]);
+      storeLanes(E, Parts[0], Folded, First);
       return Values();
     });
   };
-  Value Unmasked = E.roundDown(E.max(E.sub(Count, Half), 0), Lanes);
-  Fold(E.i64(0), Unmasked, Half,
-       [&](Value First) { return loadLanes(E, Source, First, Lanes); });
-  Fold(Unmasked, Half, Half, LoadPadded);
+  auto LoadWhole = [&](Value First) {
+    return loadLanes(E, Source, First, Lanes);
+  };
+  // Each gives the count that is left.
+  auto FoldOnce = [&]() -> Values {
+    Value Unmasked = E.roundDown(E.max(E.sub(Count, Half), 0), Lanes);
+    Fold(E.i64(0), Unmasked, Half, 2, LoadWhole);
+    Fold(Unmasked, Half, Half, 2, LoadPadded);
+    return {Half};
+  };
+  auto FoldThrice = [&]() -> Values {
+    Value Eighth = E.shr(Half, 2);
+    Fold(E.i64(0), Eighth, Eighth, 8, LoadWhole);
+    return {Eighth};
+  };
+  Value NeedsNoPadding =
+      E.both(E.eq(Count, E.shl(Half, 1)), E.gt(Half, (4 * Lanes) - 1));
   E.whileLoop(
-      Half, [&](ValueRange Left) { return E.gt(Left[0], Lanes); },
+      E.ifElse(NeedsNoPadding, FoldThrice, FoldOnce),
+      [&](ValueRange Left) { return E.gt(Left[0], Lanes); },
       [&](ValueRange Left) -> Values {
         Value Next = E.shr(Left[0], 1);
-        Fold(E.i64(0), Next, Next,
+        Fold(E.i64(0), Next, Next, 2,
              [&](Value First) { return loadLanes(E, Folded, First, Lanes); });
         return {Next};
       });

@@ -41,14 +41,22 @@ protected:
   /// What the loop over lanes carries, and one of its trips.
   virtual Values begin() = 0;
   virtual Values accessLane(Value Lane, Value Offset, ValueRange Sofar) = 0;
-  /// For a run whose step is not 1.
+  /// For a run whose step is not 1. It divides only where it cannot step.
   virtual Values spaced(const View::Run &Span) {
-    return oneByOne([&](Value Lane) {
-      return E.ifElse(
-          Span.IsEven,
-          [&] { return Values{E.add(Span.First, E.mul(Lane, Span.Step))}; },
-          [&] { return Values{findOffset(Lane)}; })[0];
-    });
+    auto Advance = [&](Value Lane, ValueRange Place) {
+      Value Offset = Place[0], Room = Place[1];
+      Value GoesOn = E.gt(Room, 1);
+      auto Step = [&]() -> Values {
+        return {E.add(Offset, E.select(GoesOn, Span.Step, Span.Jump))};
+      };
+      auto Divide = [&] { return Values{findOffset(E.add(Lane, 1))}; };
+      Value Steps = E.bitOr(E.bitOr(Span.Jumps, Span.IsEven), GoesOn);
+      return Values{E.ifElse(Steps, Step, Divide)[0],
+                    E.select(GoesOn, E.sub(Room, 1), Span.RowSize)};
+    };
+    return oneByOne(
+        {Span.First, Span.Room},
+        [](Value, ValueRange Place) { return Place[0]; }, Advance);
   }
 
   /// For every layout and dtype, in a function that all kernels share.
@@ -102,7 +110,9 @@ protected:
 private:
   Values anyLayout() {
     if (!Along)
-      return oneByOne([&](Value Lane) { return findOffset(Lane); });
+      return oneByOne(
+          {}, [&](Value Lane, ValueRange) { return findOffset(Lane); },
+          [](Value, ValueRange) { return Values(); });
     View::Run Span = Tensor->findRun(Indices, *Along, Lanes);
     auto Together = [&] {
       return Tensor->forEachStorage(
@@ -120,15 +130,25 @@ private:
     return Tensor->offset(Own);
   }
 
-  Values oneByOne(function_ref<Value(Value)> GetOffset) {
+  /// Both functions take a lane and its place, which starts as `Start`.
+  Values oneByOne(Values Start,
+                  function_ref<Value(Value, ValueRange)> GetOffset,
+                  function_ref<Values(Value, ValueRange)> Advance) {
+    size_t Size = Start.size();
     Value Active = Mask ? E.resize(E.maskBits(Mask), 64) : E.i64(-1);
-    auto VisitLane = [&](Value Lane, ValueRange Sofar) {
-      return E.ifElse(
+    auto VisitLane = [&](Value Lane, ValueRange State) {
+      ValueRange Place = State.take_front(Size), Sofar = State.drop_front(Size);
+      Values Results = E.ifElse(
           E.resize(E.shr(Active, Lane), 1),
-          [&] { return accessLane(Lane, GetOffset(Lane), Sofar); },
+          [&] { return accessLane(Lane, GetOffset(Lane, Place), Sofar); },
           [&] { return Values(Sofar); });
+      Values Next = Advance(Lane, Place);
+      Next.append(Results);
+      return Next;
     };
-    return E.forLoop(E.i64(0), E.i64(Lanes), 1, begin(), VisitLane);
+    Start.append(begin());
+    Values Last = E.forLoop(E.i64(0), E.i64(Lanes), 1, Start, VisitLane);
+    return Values(llvm::drop_begin(Last, Size));
   }
 
   bool Dense, Aligned;

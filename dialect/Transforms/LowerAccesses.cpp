@@ -131,21 +131,20 @@ public:
     constexpr int64_t MostBytes = 1024;
     View Tensor = view(Op.getTensor());
     Value Offset = Tensor.denseOffset(Op.getIndices(), std::nullopt);
-    return Tensor.forEachStorage([&](const Storage &Stored) {
-      Value Start = Tensor.address(Stored, Offset);
-      if (matchPattern(Op.getCount(), m_One())) {
-        emitPrefetch(E, Start);
-        return Values();
-      }
-      Value Row = LLVM::PtrToIntOp::create(E, E.getI64Type(), Start);
-      Value Bytes = E.min(E.mul(Op.getCount(), Stored.getBytes()), MostBytes);
-      auto FetchLine = [&](Value Line, ValueRange) {
-        emitPrefetch(E, LLVM::IntToPtrOp::create(E, getPointerType(E), Line));
-        return Values();
-      };
-      return E.forLoop(E.roundDown(Row, CacheLine), E.add(Row, Bytes),
-                       CacheLine, {}, FetchLine);
-    });
+    Value Size = Tensor.forEachStorage([&](const Storage &Stored) {
+      return Values{E.i64(Stored.getBytes())};
+    })[0];
+    Value Base = LLVM::PtrToIntOp::create(E, E.getI64Type(), Tensor.base());
+    Value Row = E.add(Base, E.mul(Offset, Size));
+    auto FetchLine = [&](Value Line, ValueRange) {
+      emitPrefetch(E, LLVM::IntToPtrOp::create(E, getPointerType(E), Line));
+      return Values();
+    };
+    if (matchPattern(Op.getCount(), m_One()))
+      return FetchLine(Row, {});
+    Value Bytes = E.min(E.mul(Op.getCount(), Size), MostBytes);
+    return E.forLoop(E.roundDown(Row, CacheLine), E.add(Row, Bytes), CacheLine,
+                     {}, FetchLine);
   }
 
 private:

@@ -52,7 +52,7 @@ Value emitAreDense(Emitter &E, ParallelOp Loop, const Uniformity &Spreads,
 }
 
 /// Whether one stride for each dimension describes each tensor of a loop.
-Value emitAreStrided(Emitter &E, ParallelOp Loop) {
+Value emitAreStrided(Emitter &E, Operation *Loop) {
   Value Strided = E.boolean(true);
   forEachAccess(Loop, [&](auto Access) {
     if (isa<BlockArgument>(Access.getTensor()))
@@ -85,7 +85,7 @@ ParallelOp addDenseLoop(Emitter &E, ParallelOp Loop, Value Count) {
 }
 
 /// The accesses whose dtype is known only at run time, each with its tensor.
-auto findConversions(ParallelOp Loop) {
+auto findConversions(Operation *Loop) {
   SmallVector<std::pair<Operation *, TypedValue<TensorType>>> Found;
   auto Add = [&](auto Access) {
     if (llvm::popcount(Access.getTensor().getType().getStorage()) > 1)
@@ -212,6 +212,41 @@ void splitForCPU(ParallelOp Loop) {
   Loop.erase();
 }
 
+/// Whether a scalar loop is short enough for branches at its accesses to show.
+bool deservesPlainCopy(scf::ForOp Loop) {
+  bool Branches = !findConversions(Loop).empty();
+  forEachAccess(Loop, [&](auto Access) {
+    Branches |= isa<BlockArgument>(Access.getTensor()) &&
+                !Access->hasAttr(KnownDenseAttr);
+  });
+  auto Kernel = Loop->getParentOfType<KernelOp>();
+  return Branches && Kernel && !Kernel.getCold() &&
+         !Loop->getParentOfType<ParallelOp>() &&
+         collect<ParallelOp>(Loop).empty() &&
+         collect<scf::ForOp>(Loop).size() == 1 &&
+         estimateCost(*Loop.getBody()) <= LongestScalarBody;
+}
+
+/// Adds a copy of a scalar loop for plain layouts and the usual dtypes.
+void addPlainCopy(scf::ForOp Loop) {
+  Emitter E(Loop);
+  Value Applies = emitAreStrided(E, Loop);
+  Operation *Plain = Loop->clone();
+  markKnownDense(Plain);
+  for (auto [Access, Tensor] : findConversions(Plain)) {
+    opkiln_dtype Usual = Tensor.getType().getStorage() & setOf(OPKILN_INT64)
+                             ? OPKILN_INT64
+                             : getMembers(Tensor.getType().getStorage()).back();
+    Applies = E.both(E.eq(DTypeOp::create(E, Tensor), Usual), Applies);
+    Access->setAttr(KnownDTypeAttr, E.getI32IntegerAttr(Usual));
+  }
+  replaceOp(Loop,
+            E.ifElse(
+                Applies,
+                [&]() -> Values { return E.insert(Plain)->getResults(); },
+                [&]() -> Values { return E.clone(*Loop)->getResults(); }));
+}
+
 /// A thread's loop has at most one vector of iterations.
 void splitForGPU(ParallelOp Loop) {
   Emitter E(Loop);
@@ -238,6 +273,10 @@ struct SplitDenseLoops : impl::SplitDenseLoopsBase<SplitDenseLoops> {
   using Base::Base;
 
   void runOnOperation() override {
+    if (!GPU)
+      llvm::for_each(llvm::filter_to_vector(collect<scf::ForOp>(getOperation()),
+                                            deservesPlainCopy),
+                     addPlainCopy);
     for (ParallelOp Loop : collect<ParallelOp>(getOperation()))
       if (Loop.getLanes() && !Loop.getDense())
         GPU ? splitForGPU(Loop) : splitForCPU(Loop);

@@ -191,15 +191,27 @@ Value View::isContiguous(ValueRange Extents) {
 
 View::Run View::findRun(ValueRange Indices, unsigned Along, int64_t Length) {
   Value Nest = nest(Along);
-  auto Plain = [&]() -> Values { return {stride(Along), E.boolean(true)}; };
-  auto InnermostAxis = [&]() -> Values {
-    Value Size = E.slot(E.add(Nest, 1));
-    Value Room = E.sub(Size, E.rem(Indices[Along], Size));
-    return {E.slot(E.add(Nest, 2)),
-            E.both(E.gt(Indices[Along], -1), E.gt(Room, Length - 1))};
+  auto Plain = [&]() -> Values {
+    return {stride(Along), E.i64(Length), E.i64(Length), E.i64(0),
+            E.boolean(false)};
   };
-  Values Steps = E.ifElse(likely(E, E.eq(Nest, 0)), Plain, InnermostAxis);
-  return {offset(Indices), Steps[0], Steps[1]};
+  auto InnermostAxes = [&]() -> Values {
+    Value Size = E.slot(E.add(Nest, 1)), Step = E.slot(E.add(Nest, 2));
+    Value Room = E.sub(Size, E.rem(Indices[Along], Size));
+    Value Jump = E.sub(E.slot(E.add(Nest, 4)), E.mul(E.sub(Size, 1), Step));
+    // Idle lanes may start before the first element, which has no row.
+    Value IsInside = E.gt(Indices[Along], -1);
+    return {Step, E.select(IsInside, Room, 1), E.select(IsInside, Size, 1),
+            Jump, E.both(IsInside, E.eq(E.slot(Nest), 2))};
+  };
+  Values Found = E.ifElse(likely(E, E.eq(Nest, 0)), Plain, InnermostAxes);
+  return {.First = offset(Indices),
+          .Step = Found[0],
+          .IsEven = E.gt(Found[1], Length - 1),
+          .Room = Found[1],
+          .RowSize = Found[2],
+          .Jump = Found[3],
+          .Jumps = Found[4]};
 }
 
 Value View::load(const Storage &Stored, Value Offset) {
@@ -310,15 +322,20 @@ Values View::outOfLine(const Twine &Name, ValueRange Operands,
 }
 
 Value emitDimensionOffset(Emitter &E, Value Index, Value Stride, Value Nest) {
-  Value Axes = E.select(E.eq(Nest, 0), E.i64(0), E.slot(Nest));
+  Value IsPlain = E.eq(Nest, 0);
+  Value Inner = E.select(IsPlain, E.i64(0), E.sub(E.slot(Nest), 1));
+  auto GetField = [&](Value Axis, int64_t Field) {
+    return E.slot(E.add(E.add(Nest, E.mul(Axis, 2)), Field));
+  };
   auto AddAxis = [&](Value Axis, ValueRange State) -> Values {
-    Value Entry = E.add(E.add(Nest, E.mul(Axis, 2)), 1);
-    Value Size = E.slot(Entry);
-    Value Step = E.mul(E.rem(State[0], Size), E.slot(E.add(Entry, 1)));
+    Value Size = GetField(Axis, 1);
+    Value Step = E.mul(E.rem(State[0], Size), GetField(Axis, 2));
     return {E.div(State[0], Size), E.add(State[1], Step)};
   };
-  return E.forLoop(E.i64(0), Axes, 1, {Index, E.mul(Index, Stride)},
-                   AddAxis)[1];
+  Values Left = E.forLoop(E.i64(0), Inner, 1, {Index, E.i64(0)}, AddAxis);
+  // What is left is the index on the outermost axis, which needs no division.
+  return E.add(Left[1],
+               E.mul(Left[0], E.select(IsPlain, Stride, GetField(Inner, 2))));
 }
 
 } // namespace opkiln

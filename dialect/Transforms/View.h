@@ -62,6 +62,10 @@ public:
   /// `First` on.
   struct Run {
     mlir::Value First, Step, IsEven;
+    /// The neighbours that are left in the first row, and those of a whole one.
+    mlir::Value Room, RowSize;
+    /// If `Jumps`, each row starts this far from the last element before it.
+    mlir::Value Jump, Jumps;
   };
   Run findRun(mlir::ValueRange Indices, unsigned Along, int64_t Length);
 

@@ -77,16 +77,30 @@ def test_both_sides_of_a_third_level(backend, count, req):
 
 
 @pytest.mark.parametrize(("outer", "inner"), [(1, 1), (1, 37), (5, 1), (3, 2), (1, 1030)])
-def test_streamed_sums_have_the_bits_of_sorted_ones(cpu, outer, inner):
-    """A CPU streams when it writes, and sorts when it adds."""
+@pytest.mark.parametrize("count", [256, 3000])
+def test_streamed_sums_have_the_bits_of_sorted_ones(cpu, outer, inner, count):
+    """A CPU sorts when it adds to more slices than there are indices."""
     rng = np.random.default_rng(4)
-    indices, grad = rng.zipf(1.2, 3000) % 900, rng.random((outer, 3000, inner), np.float32)
-    shape = (outer, 900, inner)
-    written, added = (
-        cpu("take_backward", grad, indices, axis=1, req=req, out=np.full(shape, old, np.float32))
-        for req, old in [("write", 7), ("add", 0)]
-    )
-    assert_same_bits(written, added)
+    indices, grad = rng.zipf(1.2, count) % 900, rng.random((outer, count, inner), np.float32)
+
+    def sums(req, n):
+        out = np.full((outer, n, inner), 7 if req == "write" else 0, np.float32)
+        return cpu("take_backward", grad, indices, axis=1, req=req, out=out)[:, :900]
+
+    by_sorting = sums("add", 3001)
+    assert_same_bits(sums("write", 900), by_sorting)
+    assert_same_bits(sums("add", 900), by_sorting)
+
+
+def test_adding_rounds_once_and_leaves_the_other_slices(backend):
+    rng = np.random.default_rng(5)
+    indices, grad = 2 * (rng.zipf(1.2, 1500) % 200), whole_numbers((1500, 3), "float16")
+    out = np.full((400, 3), -0.0, np.float16)
+    out[::2] = 2048
+    expected = out.copy()
+    expected[::2] = (2048 + added_at(out.shape, indices, grad))[::2]
+    backend("take_backward", grad, indices, req="add", out=out)
+    assert_same_bits(out, expected)
 
 
 def test_threads_and_three_levels(fastest):

@@ -65,6 +65,24 @@ opkiln.operator @steady_guard {
   }
 }
 
+// CHECK-LABEL: @scalar_loop
+// CPU: opkiln.is_dense %arg1 :
+// CPU: scf.if
+// CPU: opkiln.store {{.*}} {known_dense, known_dtype = 8 : i32}
+// CPU: else
+// CHECK: opkiln.store %{{.*}}] : <f32
+opkiln.operator @scalar_loop {
+^bb0(%n: i64, %out: !opkiln.tensor<f32, 1, [float16, float32]>):
+  opkiln.kernel %n {
+  ^bb0(%tile: i64):
+    %one = arith.constant 1 : i64
+    %x = arith.constant 2.0 : f32
+    scf.for %j = %tile to %n step %one : i64 {
+      opkiln.store %x, %out[%j] : <f32, 1, [float16, float32]>
+    }
+  }
+}
+
 // CHECK-LABEL: @short_bodies_know_their_dtype
 // CPU: opkiln.parallel %{{.*}} attributes {dense, lanes = 8 : i32}
 // CPU-COUNT-3: {known_dtype = 6 : i32}
