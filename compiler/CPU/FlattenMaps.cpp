@@ -1,5 +1,6 @@
 #include "compiler/CPU/Passes.h"
 #include "dialect/Transforms/Accesses.h"
+#include "dialect/Transforms/LaneAccesses.h"
 #include "dialect/Transforms/Uniformity.h"
 
 using namespace mlir;
@@ -14,6 +15,10 @@ namespace {
 /// Beside a longer body, starting a row costs too little to justify a copy.
 constexpr int64_t LongestBody = 40;
 
+/// A fill this long would flush the caches, after reading each line for
+/// nothing.
+constexpr int64_t ShortestStream = 3 << 20;
+
 /// Whether the indices serve only to name each tensor's own element.
 bool isElementwise(MapOp Map) {
   size_t Accesses = 0;
@@ -27,7 +32,33 @@ bool isElementwise(MapOp Map) {
          });
 }
 
-void addFlatMap(MapOp Map) {
+/// Adds a map with one dimension, which takes the elements if `Applies`.
+MapOp addFlatMap(Emitter &E, MapOp Map, Value Applies) {
+  Value Count = E.select(Applies, E.product(Map.getExtents()), 0);
+  Values Arguments(Map.getExtents().size() - 1, E.i64(0));
+  Map.getExtentsMutable()[0].set(
+      E.select(Applies, E.i64(0), Map.getExtents()[0]));
+
+  auto Flat = MapOp::create(E, ValueRange(Count));
+  Flat.setCommits(Map.getCommits());
+  OpBuilder::InsertionGuard Guard(E);
+  E.setInsertionPointToStart(Flat.getBody());
+  llvm::append_range(Arguments, Flat.getBody()->getArguments());
+  E.inlineCopy(*Map.getBody(), Arguments);
+  return Flat;
+}
+
+/// The tensor that a map fills, if that is an output.
+Value findFilledOutput(MapOp Map) {
+  SmallVector<StoreOp> Stores = collect<StoreOp>(Map);
+  if (Stores.size() != 1 || !collect<LoadOp>(Map).empty() ||
+      !collect<DrawOp>(Map).empty() ||
+      !isa<BlockArgument>(Stores[0].getTensor()))
+    return nullptr;
+  return Stores[0].getTensor();
+}
+
+void flatten(MapOp Map) {
   Emitter E(Map);
   Value Packed = E.boolean(true);
   forEachAccess(Map, [&](auto Access) {
@@ -35,16 +66,15 @@ void addFlatMap(MapOp Map) {
         E.both(IsContiguousOp::create(E, Access.getTensor(), Map.getExtents()),
                Packed);
   });
-  Value Count = E.select(Packed, E.product(Map.getExtents()), 0);
-  Values Arguments(Map.getExtents().size() - 1, E.i64(0));
-  Map.getExtentsMutable()[0].set(
-      E.select(Packed, E.i64(0), Map.getExtents()[0]));
-
-  auto Flat = MapOp::create(E, ValueRange(Count));
-  Flat.setCommits(Map.getCommits());
-  E.setInsertionPointToStart(Flat.getBody());
-  llvm::append_range(Arguments, Flat.getBody()->getArguments());
-  E.inlineCopy(*Map.getBody(), Arguments);
+  if (Value Output = findFilledOutput(Map)) {
+    Value Streams =
+        E.both(E.gt(E.product(Map.getExtents()), ShortestStream - 1),
+               E.isMultiple(DataOp::create(E, Output), StreamAlignment));
+    addFlatMap(E, Map, E.both(Packed, Streams)).walk([&](StoreOp Store) {
+      Store->setAttr(StreamsAttr, E.getUnitAttr());
+    });
+  }
+  addFlatMap(E, Map, Packed);
 }
 
 struct FlattenMaps : impl::FlattenMapsBase<FlattenMaps> {
@@ -52,7 +82,7 @@ struct FlattenMaps : impl::FlattenMapsBase<FlattenMaps> {
     for (MapOp Map : collect<MapOp>(getOperation()))
       if (Map.getExtents().size() > 1 && !Map.getCold() &&
           estimateCost(*Map.getBody()) <= LongestBody && isElementwise(Map))
-        addFlatMap(Map);
+        flatten(Map);
   }
 };
 

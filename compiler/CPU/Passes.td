@@ -4,7 +4,8 @@ def FlattenMaps : Pass<"flatten-maps", "::mlir::ModuleOp"> {
   let summary = "Run short elementwise maps over packed tensors as one row";
   let description = [{
     Needs fused maps. Puts a copy with one dimension before each such map, and
-    gives the elements to the copy if all its tensors are contiguous.
+    gives the elements to the copy if all its tensors are contiguous. A large
+    fill goes to another copy, whose stores bypass the caches.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }

@@ -244,7 +244,8 @@ private:
 class LaneStore final : public LaneAccess {
 public:
   LaneStore(Emitter &E, View &Tensor, StoreLanesOp Op)
-      : LaneAccess(E, Tensor, Op, Op.getValue().getType()) {
+      : LaneAccess(E, Tensor, Op, Op.getValue().getType()),
+        Streams(Op.getDense() && Op->hasAttr(StreamsAttr)) {
     Elements = Op.getValue();
   }
 
@@ -258,6 +259,11 @@ private:
       Raw = E.keepApart(Raw);
     if (Mask)
       LLVM::MaskedStoreOp::create(E, Raw, Address, Mask, getAlignment(Stored));
+    else if (Streams)
+      LLVM::StoreOp::create(
+          E, Raw, Address,
+          std::min<unsigned>(StreamAlignment, Lanes * Stored.getBytes()))
+          .setNontemporal(true);
     else
       LLVM::StoreOp::create(E, Raw, Address, getAlignment(Stored));
     return {};
@@ -276,6 +282,8 @@ private:
     Tensor->store(extract(Elements, Lane), Offset);
     return {};
   }
+
+  bool Streams;
 };
 
 } // namespace

@@ -7,6 +7,11 @@
 
 namespace opkiln {
 
+/// On a store: whole vectors should bypass the caches. Their addresses are then
+/// multiples of StreamAlignment, or of their size if that is less.
+constexpr llvm::StringLiteral StreamsAttr = "streams";
+constexpr unsigned StreamAlignment = 16;
+
 mlir::Value emitLoadLanes(Emitter &E, View &Tensor, LoadLanesOp Op);
 void emitStoreLanes(Emitter &E, View &Tensor, StoreLanesOp Op);
 

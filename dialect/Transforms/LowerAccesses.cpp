@@ -195,10 +195,22 @@ Value allocate(ScratchOp Scratch, bool GPU) {
   return Address;
 }
 
+/// Nothing else orders such stores before the news that a tile is done.
+void fenceStreams(KernelOp Kernel) {
+  if (llvm::none_of(collect<StoreLanesOp>(Kernel), [](StoreLanesOp Store) {
+        return Store->hasAttr(StreamsAttr);
+      }))
+    return;
+  Emitter E(Kernel);
+  E.setInsertionPointToEnd(Kernel.getBody());
+  LLVM::FenceOp::create(E, LLVM::AtomicOrdering::seq_cst);
+}
+
 struct LowerAccesses : impl::LowerAccessesBase<LowerAccesses> {
   using Base::Base;
 
   void runOnOperation() override {
+    llvm::for_each(collect<KernelOp>(getOperation()), fenceStreams);
     SmallVector<GatherGroup> Gathers = groupGathers(getOperation());
     DenseMap<Value, Value> Arrays;
     for (ScratchOp Scratch : collect<ScratchOp>(getOperation()))

@@ -106,7 +106,10 @@ def SplitDenseLoops : OpkilnPass<"split-dense-loops"> {
     nor tests of layout, and a loop for the rest. On the CPU, long bodies stay
     whole, and the rest of a short gather is a scalar loop. So is that of a copy,
     if it has strides or masks are slow. Only the last loop keeps the guards
-    that all iterations share. On a GPU the dense loop also has aligned accesses
+    that all iterations share. A short scalar loop gets a copy for plain layouts
+    and the usual dtypes.
+
+    On a GPU the dense loop also has aligned accesses
     and whole blocks of draws, and the rest is a scalar loop.
   }];
   let options = [GPUOption];

@@ -193,6 +193,9 @@ void splitForCPU(ParallelOp Loop) {
   dropSteadyGuards(
       addDenseLoop(E, Loop, Streams ? addLoopsByDType(E, Loop, Done) : Done));
 
+  // Rows of whole vectors skip the rest with one test.
+  auto Rest = scf::IfOp::create(E, E.lt(Done, Count));
+  E.setInsertionPointToStart(Rest.thenBlock());
   if (Copies && !Gathers) {
     Value Suits = E.both(emitAreStrided(E, Loop), Unguarded);
     if (HasCheapMasks)

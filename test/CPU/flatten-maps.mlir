@@ -1,9 +1,17 @@
 // RUN: opkiln-opt %s --flatten-maps --cse | FileCheck %s
+// RUN: opkiln-opt %s --flatten-maps --tile-maps --split-dense-loops --vectorize --lower-accesses | FileCheck %s --check-prefix=STREAM
+
+// STREAM: llvm.store {{.*}} {alignment = 16 : i64, nontemporal}
+// STREAM: llvm.fence seq_cst
+// STREAM-NOT: nontemporal
 
 // CHECK-LABEL: @fill
 // CHECK: %[[PACKED:.*]] = opkiln.is_contiguous %arg2[%arg0, %arg1]
+// CHECK: opkiln.data %arg2
+// CHECK: opkiln.map
+// CHECK: opkiln.store {{.*}} {streams}
 // CHECK: %[[COUNT:.*]] = arith.select %[[PACKED]], %{{.*}}, %[[ZERO:[^ ]*]] :
-// CHECK: %[[ROWS:.*]] = arith.select %[[PACKED]], %[[ZERO]], %arg0
+// CHECK: %[[ROWS:.*]] = arith.select %[[PACKED]], %[[ZERO]], %
 // CHECK: opkiln.map [%[[COUNT]]] attributes {commits}
 // CHECK-NEXT: ^bb0(%[[INDEX:.*]]: i64, %[[FLAT:.*]]: i64)
 // CHECK-NEXT: opkiln.store %[[FLAT]], %arg2[%[[ZERO]], %[[INDEX]]]

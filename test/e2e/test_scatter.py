@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from cases import random_bits
 from harness import abi
-from harness.dtypes import FLOATS, assert_same_bits, cast, widen
+from harness.backends import allocate
+from harness.dtypes import FLOATS, assert_same_bits, bits_of, cast, widen
 from harness.library import CallError, Type
 
 MODES = ["raise", "wrap", "clip"]
@@ -118,6 +119,15 @@ def test_rows_wider_than_a_tile(everywhere):
     indices, grad = np.array([1, 0, 1]), whole_numbers((3, 2049))
     expected = added_at((2, 2049), indices, grad).astype(np.float32)
     assert_same_bits(everywhere("take_backward", grad, indices, shape=(2, 2049)), expected)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+@pytest.mark.parametrize("misalignment", [0, 16, 4])
+def test_a_large_output_is_cleared(cpu, dtype, misalignment):
+    """Where it is aligned, the zeros bypass the caches."""
+    out = allocate((1_100_001, 3), dtype, misalignment)
+    cpu("take_backward", np.ones((1, 3), dtype), np.array([-2]), out=out)
+    assert np.flatnonzero(bits_of(out)).tolist() == [out.size - 6, out.size - 5, out.size - 4]
 
 
 def test_half_sums(everywhere):
