@@ -4,6 +4,7 @@ import argparse
 import ctypes
 import statistics
 import sys
+import time
 import timeit
 
 from environment import ROOT
@@ -64,6 +65,13 @@ TORCH_ROWS = [
         "ops.random_normal(shape=[16])",
         "`torch.ops.aten`",
         ["aten.randn([16])"],
+    ),
+    (
+        "normal of 16, tensor parameters",
+        100,
+        "ops.random_normal(ones, ones)",
+        "PyTorch",
+        ["torch.normal(ones, ones)"],
     ),
     (
         "normal of 2^20",
@@ -154,6 +162,7 @@ def make_torch_names():
         "ops": torch.ops.opkiln,
         "aten": torch.ops.aten,
         "grad": torch.autograd.grad,
+        "ones": torch.ones(16),
         "rows": rows,
         "weights": rows.clone().requires_grad_(),
         "few": many[:16],
@@ -164,8 +173,10 @@ def make_torch_names():
 
 
 def median_times(statements, names, calls, rounds):
-    """Nanoseconds a call. The statements take turns, so that noise falls on all alike."""
-    timers = [timeit.Timer(statement, globals=names) for statement in statements]
+    """CPU nanoseconds a call. The statements take turns, so that noise falls on all alike."""
+    timers = [
+        timeit.Timer(statement, timer=time.process_time, globals=names) for statement in statements
+    ]
     times = [[timer.timeit(calls) for timer in timers] for _ in range(rounds)]
     return [1e9 * statistics.median(column) / calls for column in zip(*times, strict=True)]
 

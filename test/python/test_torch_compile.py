@@ -99,13 +99,13 @@ def test_draws_are_not_merged_dropped_or_moved():
     assert_close(run(torch.compile(draw, fullgraph=True)), run(draw), rtol=0, atol=0)
 
 
-def test_an_edited_spec_does_not_meet_the_cached_graph_of_the_old_one(tmp_path, monkeypatch):
+def test_an_edited_spec_does_not_meet_the_cached_graph_of_the_old_one(tmp_path):
+    @torch.compiler.config.patch(cache_key_tag="")
     def find_gradient(factor):
         spec = {"name": "scale", "summary": "Scale.", "params": {"by": {"type": "float"}}}
         spec |= {"inputs": {"x": "float64[n]"}, "outputs": {"out": "float64[n]"}}
         spec |= {"body": "out[i] = by * x[i]", "gradient": {"x": f"scale(grad(out), {factor})"}}
         (tmp_path / "scale.json").write_text(json.dumps(spec))
-        monkeypatch.setattr(torch.compiler.config, "cache_key_tag", "")
         edited = opkiln.torch.register(
             ok.compile(tmp_path / "scale.json", targets="x86-64"), "edited"
         )
@@ -117,6 +117,20 @@ def test_an_edited_spec_does_not_meet_the_cached_graph_of_the_old_one(tmp_path, 
         return x.grad.tolist()
 
     assert [find_gradient(2), find_gradient(3)] == [[2, 2], [3, 3]]
+
+
+def test_tensors_numbers_and_counts_as_arguments():
+    def draw(x, scale):
+        noise = ops.random_normal(x, scale)
+        return noise, ops.choice(x.shape[0], [x.shape[1]]), *ops.sample_categorical(x)
+
+    compiled = torch.compile(draw, fullgraph=True, dynamic=True, backend="aot_eager")
+    for shape in ((3, 4), (6, 5)):
+        results = []
+        for function in (compiled, draw):
+            torch.manual_seed(1)
+            results.append(function(torch.ones(shape), 0.5))
+        assert_close(*results, rtol=0, atol=0)
 
 
 class SkipGram(torch.nn.Module):

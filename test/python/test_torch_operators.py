@@ -59,6 +59,15 @@ def test_a_parameter_may_be_a_tensor_of_any_shape():
     assert ops.random_normal(torch.tensor(3), 0) == 3
 
 
+def test_picking_an_overload_prints_no_tensor(monkeypatch):
+    printed, ones = [], torch.ones(3)
+    monkeypatch.setattr(torch.Tensor, "__repr__", lambda tensor: printed.append(tensor) or "")
+    ops.random_normal(ones, scale=ones)
+    ops.random_normal(0, ones, state=STATE)
+    ops.choice(3, [2], p=ones)
+    assert not printed
+
+
 def test_an_operator_with_many_arguments(registered):
     inputs = [torch.ones(2, dtype=torch.float64)] * 8
     assert len(registered.mine.long_sum.overloads()) == 2

@@ -14,7 +14,7 @@ from .._library import Library, get_description
 from .._signature import to_python_name
 from . import _autograd, _fake
 from ._cache_tag import add_to_cache_key
-from ._schema import Given, Overload, Schema
+from ._schema import DEFAULT, Given, Overload, Schema
 from ._state import next_state
 
 
@@ -80,9 +80,18 @@ class Operator:
         packet.__doc__ = self.function.__doc__
         for overload in self.schema.overloads():
             self._overloads[overload] = getattr(packet, self.schema.name(overload) or "default")
+        if len(self._overloads) > 1:
+            self._search, packet._op = packet._op, self._pick_overload
 
     def call(self, given: Given) -> Any:
-        return self._overloads[self.schema.find_overload(given)](**given)
+        return self._overloads[self.schema.find_overload((), given)](**given)
+
+    def _pick_overload(self, /, *args: Any, **kwargs: Any) -> Any:
+        # PyTorch's search prints each tensor that an overload refuses. That takes milliseconds,
+        # and on CUDA it waits for the device, which ends a capture.
+        overload = self.schema.find_overload(args, kwargs)
+        function = self._search if overload is DEFAULT else self._overloads[overload]._op
+        return function(*args, **kwargs)
 
     def _define_drawing(self, registry: Any, name: str, overload: Overload) -> None:
         tags = (torch.Tag.pt2_compliant_tag, torch.Tag.nondeterministic_seeded)
@@ -112,7 +121,7 @@ class Operator:
         return _autograd.record(self, given, run)
 
     def _redispatch(self, keys: DispatchKeySet, given: Given) -> Any:
-        overload = self._overloads[self.schema.find_overload(given)]
+        overload = self._overloads[self.schema.find_overload((), given)]
         with torch._C._AutoDispatchBelowAutograd():
             return overload.redispatch(keys & torch._C._after_autograd_keyset, **given)
 

@@ -36,6 +36,9 @@ class Overload(NamedTuple):
     is_seeded: bool
 
 
+DEFAULT = Overload(changed=(), is_seeded=False)
+
+
 class Schema:
     def __init__(self, description: _core.Description) -> None:
         self.description = description
@@ -48,10 +51,14 @@ class Schema:
             argument.name: param
             for argument, param in zip(signature.params, description.params, strict=True)
         }
-        self.changeable = [
-            *(name for name, tensor in self.inputs.items() if tensor.role == "or_count"),
-            *(name for name, param in self.params.items() if param.may_be_tensor),
-        ]
+        names = [argument.name for argument in signature.positional]
+        counts = [name for name, tensor in self.inputs.items() if tensor.role == "or_count"]
+        numbers = [name for name, param in self.params.items() if param.may_be_tensor]
+        # Each one's position, and the types that the default overload does not take there.
+        self._changeable: dict[str, tuple[int, Any]] = {
+            **{name: (names.index(name), (int, torch.SymInt)) for name in counts},
+            **{name: (names.index(name), torch.Tensor) for name in numbers},
+        }
         taken = {*self.inputs, *self.params}
         self.state = to_python_name("state", taken) if description.draw_sites else None
         self.device = to_python_name("device", taken) if signature.needs_no_array else None
@@ -75,22 +82,25 @@ class Schema:
 
     def overloads(self) -> Iterator[Overload]:
         """In the order in which PyTorch should try them."""
-        most = len(self.changeable)
+        most = len(self._changeable)
         for count in range(most + 1) if most <= _MOST_INDEPENDENT else (0, most):
-            for changed in itertools.combinations(self.changeable, count):
+            for changed in itertools.combinations(self._changeable, count):
                 yield Overload(changed, is_seeded=False)
                 if self.state:
                     yield Overload(changed, is_seeded=True)
 
-    def find_overload(self, given: Given) -> Overload:
-        changed = [
-            name
-            for name in self.changeable
-            if isinstance(given.get(name), torch.Tensor) == (name in self.params)
-        ]
-        if changed and len(self.changeable) > _MOST_INDEPENDENT:
-            changed = self.changeable
-        return Overload(tuple(changed), self.state in given)
+    def find_overload(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Overload:
+        changed: tuple[str, ...] = ()
+        for name, (at, types) in self._changeable.items():
+            value = args[at] if at < len(args) else kwargs.get(name)
+            # Asking whether None is a tensor is slow.
+            if value is not None and isinstance(value, types):
+                changed += (name,)
+        if not changed and self.state not in kwargs:
+            return DEFAULT
+        if changed and len(self._changeable) > _MOST_INDEPENDENT:
+            changed = tuple(self._changeable)
+        return Overload(changed, self.state in kwargs)
 
     def name(self, overload: Overload) -> str:
         words = [
