@@ -33,6 +33,24 @@ static opkiln_status check_element_counts(opkiln_unifier *unifier) {
   return OPKILN_OK;
 }
 
+/* The rules cannot pass on a tensor's whole shape while they cannot split it.
+ */
+static void give_whole_shape(opkiln_unifier *unifier, int32_t index) {
+  const opkiln_param *param = &unifier->op->params[index];
+  if (param->kind != OPKILN_PARAM_SHAPE || param->tensor < 0)
+    return;
+  opkiln_shape shape =
+      opkiln_param_value(unifier->op, unifier->params, index)->shape;
+  opkiln_operand *operand = &unifier->operands[param->tensor];
+  bool lacks_rank = operand->rank == OPKILN_UNKNOWN;
+  if (!lacks_rank && operand->rank != shape.rank)
+    return;
+  operand->rank = shape.rank;
+  for (int32_t axis = 0; axis < shape.rank; ++axis)
+    if (lacks_rank || operand->sizes[axis] == OPKILN_UNKNOWN)
+      operand->sizes[axis] = shape.sizes[axis];
+}
+
 static opkiln_dtype pick_any_dtype(const opkiln_operator *op,
                                    const opkiln_value *params,
                                    int32_t variable) {
@@ -108,8 +126,11 @@ opkiln_status opkiln_run_infer(const opkiln_operator *op,
   opkiln_status status = opkiln_solve(&unifier, flags);
   if (status != OPKILN_OK && status != OPKILN_INCOMPLETE)
     return status;
-  if (flags & OPKILN_INFER_SHAPES)
+  if (flags & OPKILN_INFER_SHAPES) {
+    for (int32_t i = 0; i < op->num_params; ++i)
+      give_whole_shape(&unifier, i);
     OPKILN_TRY(check_element_counts(&unifier));
+  }
   for (int32_t i = 0; i < opkiln_num_tensors(op); ++i) {
     refined[i].dtype = unifier.operands[i].dtype;
     refined[i].rank = unifier.operands[i].rank;

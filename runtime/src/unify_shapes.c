@@ -143,17 +143,6 @@ void opkiln_unify_shape(opkiln_unifier *unifier, int32_t tensor,
                     source);
 }
 
-/* The rules cannot pass a whole shape on while they cannot split it. */
-static void give_whole_shape(opkiln_operand *operand, opkiln_shape shape) {
-  bool lacks_rank = operand->rank == OPKILN_UNKNOWN;
-  if (!lacks_rank && operand->rank != shape.rank)
-    return;
-  operand->rank = shape.rank;
-  for (int32_t axis = 0; axis < shape.rank; ++axis)
-    if (lacks_rank || operand->sizes[axis] == OPKILN_UNKNOWN)
-      operand->sizes[axis] = shape.sizes[axis];
-}
-
 void opkiln_unify_shape_param(opkiln_unifier *unifier, int32_t param,
                               int32_t group) {
   if (!(unifier->flags & OPKILN_INFER_SHAPES))
@@ -176,8 +165,6 @@ void opkiln_unify_shape_param(opkiln_unifier *unifier, int32_t param,
   const int32_t *dimensions =
       tensor < 0 ? &group : op->tensors[tensor].dimensions;
   int32_t count = tensor < 0 ? 1 : op->tensors[tensor].num_dimensions;
-  if (tensor >= 0 && unifier->is_inference)
-    give_whole_shape(&unifier->operands[tensor], shape);
   /* No size is unknown, so none is written. */
   if (unify_rank(unifier, dimensions, count, shape.rank, source))
     unify_all_sizes(unifier, dimensions, count, (int64_t *)shape.sizes,
