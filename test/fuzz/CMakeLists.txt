@@ -1,4 +1,4 @@
-# These need Clang's sanitizer runtime, so only ./dev builds them. The sources
+# These are slow to build, so only ./dev asks for them. The sources
 # named here are compiled again with sanitizers, and the libraries give the rest.
 add_library(FuzzSettings INTERFACE)
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr)
