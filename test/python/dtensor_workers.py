@@ -7,6 +7,7 @@ import opkiln as ok
 import opkiln.torch
 import pytest
 import torch
+import torch._dynamo  # DTensor would import it in each worker.
 import torch.distributed as dist
 from torch.distributed.tensor import DeviceMesh, DTensor, Partial, Replicate, Shard, empty
 from torch.distributed.tensor.placement_types import _StridedShard

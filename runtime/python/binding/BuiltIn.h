@@ -37,9 +37,8 @@ public:
     Name = FunctionName;
     Doc = Docstring;
     // Python casts it back, as the flags say.
-    // NOLINTNEXTLINE(bugprone-casting-through-void)
     auto *Entry = reinterpret_cast<PyCFunction>(
-        reinterpret_cast<void *>(enter<Owner, Body>));
+        reinterpret_cast<void (*)()>(enter<Owner, Body>));
     Definition = {Name.c_str(), Entry, METH_FASTCALL | METH_KEYWORDS,
                   Doc.c_str()};
     return own(PyCFunction_New(&Definition, Self.ptr()));

@@ -60,7 +60,8 @@ std::span<const opkiln_type> LastInference::inferOutputs(
   bool IsSame = Asked == &Op;
   size_t Next = 0;
   visitQuestion(Op, Tensors, Params, [&](int64_t Word) {
-    IsSame = IsSame && Next < Question.size() && Question[Next++] == Word;
+    IsSame = IsSame && Next < Question.size() && Question[Next] == Word;
+    ++Next;
   });
   if (!IsSame) {
     Asked = nullptr;
