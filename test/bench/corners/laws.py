@@ -4,7 +4,7 @@ from functools import partial
 
 import law_peers
 import numpy as np
-from harness.dtypes import FLOATS, INTEGERS
+from harness.dtypes import INTEGERS
 from laws import LAWS
 from workload import Workload
 
@@ -23,8 +23,9 @@ def parameters(dice, law, shape):
 def result_dtype(dice, law):
     if law == "randint":
         return dice.dtype(INTEGERS)
-    # The half types cannot hold every count.
-    return dice.dtype(LAWS[law].dtypes[2:] if LAWS[law].counts else FLOATS)
+    # The half types cannot hold every count, nor float16 every mean of a gamma law.
+    too_narrow = ["float16", "bfloat16"] if LAWS[law].counts else ["float16"] * (law == "gamma")
+    return dice.dtype([dtype for dtype in LAWS[law].dtypes if dtype not in too_narrow])
 
 
 def workload(dice, law, operator, params, inputs, out, given):
