@@ -25,8 +25,9 @@ void buildCPUPipeline(OpPassManager &Passes, const Target &Machine) {
   addCleanup(Passes);
   Passes.addPass(createUnswitchLoops());
   addCleanup(Passes);
-  // SSE2 has few lanes to waste, and no permutation to pack them with.
-  if (Machine.Architecture != OPKILN_X86_64) {
+  // The baselines have few lanes to waste, and no permutation to pack them
+  // with.
+  if (Machine.Architecture != OPKILN_BASELINE) {
     Passes.addPass(createCompactLanes());
     addCleanup(Passes);
   }

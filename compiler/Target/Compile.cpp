@@ -188,7 +188,7 @@ Expected<std::string> list(ModuleOp Variants, const Target &Machine,
 }
 
 Expected<std::string> compileHostModule(llvm::Module &Module, Platform Host) {
-  Codegen Generator = Codegen::forHost(Host, OPKILN_X86_64);
+  Codegen Generator = Codegen::forHost(Host, OPKILN_BASELINE);
   if (Error Failure = Generator.optimize(Module))
     return Failure;
   return Generator.emit(Module, CodeGenFileType::ObjectFile);

@@ -13,11 +13,11 @@ StringRef getPlatformName(Platform Host) {
 
 Expected<Target> parseTarget(StringRef Name) {
   std::vector<Target> Known = {
-      {"x86-64", OPKILN_X86_64, 0, 4},
+      {"x86-64", OPKILN_BASELINE, 0, 4},
       {"x86-64-v3", OPKILN_X86_64_V3, 0, 8},
       {"x86-64-v4", OPKILN_X86_64_V4, 0, 16},
       {"x86-64-v3-wide", OPKILN_X86_64_V3, 0, 16},
-      {"aarch64", OPKILN_X86_64, 0, 4, Platform::AArch64},
+      {"aarch64", OPKILN_BASELINE, 0, 4, Platform::AArch64},
       {"cuda-sim", OPKILN_CUDA, 0, 0},
   };
   for (int32_t Capability : {75, 80, 86, 87, 89, 90, 100, 103, 120, 121})

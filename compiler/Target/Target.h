@@ -18,7 +18,7 @@ llvm::StringRef getPlatformName(Platform Host);
 struct Target {
   std::string Name;
   /// Levels count within a platform, so that of aarch64 is also the first.
-  opkiln_architecture Architecture = OPKILN_X86_64;
+  opkiln_architecture Architecture = OPKILN_BASELINE;
   /// 90 for sm_90, and 0 for cuda-sim.
   int32_t ComputeCapability = 0;
   /// CPU only: the 32-bit lanes of a vector.
@@ -30,11 +30,11 @@ struct Target {
 
   /// What the code that runs on the host may assume, within its platform.
   opkiln_architecture getHostArchitecture() const {
-    return isGPU() ? OPKILN_X86_64 : Architecture;
+    return isGPU() ? OPKILN_BASELINE : Architecture;
   }
   /// Whether that code may use fma, floor and float16.
   bool hostHasFma() const {
-    return Host != Platform::X86_64 || getHostArchitecture() != OPKILN_X86_64;
+    return Host != Platform::X86_64 || getHostArchitecture() != OPKILN_BASELINE;
   }
 };
 

@@ -56,7 +56,7 @@ public:
                     OPKILN_VIEW_SLOTS_PER_DIMENSION * Tensor.num_dimensions;
     Step = {runTile, TargetName, FirstLocal};
     Plan = {prepare, FirstLocal + 1, OPKILN_MAX_SLOTS, true, 1, &Step};
-    Machine = {TargetName, OPKILN_X86_64, 0, nullptr, nullptr, &Plan};
+    Machine = {TargetName, OPKILN_BASELINE, 0, nullptr, nullptr, &Plan};
     Implementation.num_variants = 1;
     Implementation.variant_dtypes = Operator.Variants[Index].data();
     Implementation.variant_absences = nullptr;

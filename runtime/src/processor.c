@@ -3,7 +3,7 @@
 #ifdef __aarch64__
 
 /* Levels count within a platform, and this one has only the first. */
-opkiln_architecture opkiln_host_architecture(void) { return OPKILN_X86_64; }
+opkiln_architecture opkiln_host_architecture(void) { return OPKILN_BASELINE; }
 
 #else
 
@@ -30,13 +30,13 @@ static opkiln_architecture detect(void) {
                         bit_CMPXCHG16B | bit_POPCNT | bit_FMA | bit_MOVBE |
                         bit_F16C | bit_AVX | bit_OSXSAVE) ||
       !has_all(saved_registers(), AVX_REGISTERS))
-    return OPKILN_X86_64;
+    return OPKILN_BASELINE;
   if (!__get_cpuid(0x80000001, &eax, &ebx, &ecx, &edx) ||
       !has_all(ecx, bit_LAHF_LM | bit_LZCNT))
-    return OPKILN_X86_64;
+    return OPKILN_BASELINE;
   if (!__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) ||
       !has_all(ebx, bit_AVX2 | bit_BMI | bit_BMI2))
-    return OPKILN_X86_64;
+    return OPKILN_BASELINE;
   if (!has_all(ebx, bit_AVX512F | bit_AVX512BW | bit_AVX512CD | bit_AVX512DQ |
                         bit_AVX512VL) ||
       !has_all(saved_registers(), AVX512_REGISTERS))

@@ -33,7 +33,7 @@ protected:
 TEST_F(Dispatch, TheBestCPUTargetAgreesWithTheCompilersOwnDetection) {
   Op.setTargets({{"x86-64-v3-wide", OPKILN_X86_64_V3},
                  {"x86-64-v3", OPKILN_X86_64_V3},
-                 {"x86-64", OPKILN_X86_64},
+                 {"x86-64", OPKILN_BASELINE},
                  {"x86-64-v4", OPKILN_X86_64_V4}});
   std::string UpToV3 =
       __builtin_cpu_supports("x86-64-v3") ? "x86-64-v3" : "x86-64";

@@ -69,7 +69,7 @@ Operator::Operator(const opkiln_operator &Signature,
   Implementation.loaded_images = &ImageLists.emplace_back();
 
   Plan = {prepare, TilesSlot + 2, NumSlots, false, Steps.size(), Steps.data()};
-  setTargets({{"x86-64", OPKILN_X86_64, 0, nullptr, nullptr, &Plan},
+  setTargets({{"x86-64", OPKILN_BASELINE, 0, nullptr, nullptr, &Plan},
               {"cuda-sim", OPKILN_CUDA, 0, &SimImage, nullptr, &Plan}});
 }
 

@@ -159,7 +159,8 @@ typedef struct opkiln_plan {
 } opkiln_plan;
 
 typedef enum opkiln_architecture {
-  OPKILN_X86_64,
+  /* What every processor of the platform has: SSE2, or NEON. */
+  OPKILN_BASELINE,
   OPKILN_X86_64_V3,
   OPKILN_X86_64_V4,
   OPKILN_CUDA,
