@@ -301,6 +301,7 @@ typedef struct opkiln_gradient_argument {
  * named `callee`. If that draws, it starts from the forward call's state. */
 typedef struct opkiln_gradient {
   int32_t input;
+  /* Null for an input whose values are not read, so that its gradient is 0. */
   const char *callee;
   /* Counted from the callee's first output. */
   int32_t output;
