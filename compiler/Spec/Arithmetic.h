@@ -4,6 +4,7 @@
 
 #include "compiler/Spec/Item.h"
 #include "mlir/IR/Builders.h"
+#include "mlir/IR/BuiltinTypes.h"
 
 namespace opkiln::spec {
 
