@@ -15,9 +15,9 @@ namespace {
 /// Beside a longer body, starting a row costs too little to justify a copy.
 constexpr int64_t LongestBody = 40;
 
-/// A fill this long would flush the caches, after reading each line for
-/// nothing.
-constexpr int64_t ShortestStream = 3 << 20;
+/// This many floats would flush a usual last-level cache, of 32 MiB, after
+/// reading each line for nothing.
+constexpr int64_t ShortestStream = 1 << 23;
 
 /// Whether the indices serve only to name each tensor's own element.
 bool isElementwise(MapOp Map) {

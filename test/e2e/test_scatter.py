@@ -125,7 +125,7 @@ def test_rows_wider_than_a_tile(everywhere):
 @pytest.mark.parametrize("misalignment", [0, 16, 4])
 def test_a_large_output_is_cleared(cpu, dtype, misalignment):
     """Where it is aligned, the zeros bypass the caches."""
-    out = allocate((1_100_001, 3), dtype, misalignment)
+    out = allocate((2_800_001, 3), dtype, misalignment)
     cpu("take_backward", np.ones((1, 3), dtype), np.array([-2]), out=out)
     assert np.flatnonzero(bits_of(out)).tolist() == [out.size - 6, out.size - 5, out.size - 4]
 
