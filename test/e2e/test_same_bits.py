@@ -62,7 +62,7 @@ def large_call(case):
         indices = np.random.default_rng(0).integers(-1000, 1000, 70_001)
         return ("take", random_bits((1000, 9), "int32"), indices), {}
     if case == "cumsum":
-        return ("cumsum", random_bits((600_001,), "int64")), {}
+        return ("cumsum", random_bits((2**22 + 1,), "int64")), {}
     name, params = SAMPLERS[case]
     return (name,), {"shape": (600_001,), **params}
 
