@@ -191,7 +191,9 @@ opkiln_status opkiln_run_workspace_size(const opkiln_operator *op,
     if (!opkiln_is_cuda_candidate(context, &op->implementation->targets[i]))
       continue;
     target = &op->implementation->targets[i];
-    OPKILN_TRY(measure(&frame, &unifier, &target->plans[variant], bytes));
+    /* Preparing a frame may overwrite its parameters. */
+    opkiln_frame own = frame;
+    OPKILN_TRY(measure(&own, &unifier, &target->plans[variant], bytes));
   }
   return target ? OPKILN_OK
                 : opkiln_report_no_target(op, context, "a CUDA device");

@@ -36,6 +36,25 @@ TEST_F(Workspace, ItsSizeIsKnownWithoutData) {
             "draw: the arguments do not determine the sizes of 'size'");
 }
 
+TEST_F(Workspace, EachGPUTargetIsMeasuredWithTheCallersParameters) {
+  opkiln_target OnGPU = Op.Implementation.targets[1];
+  Op.setTargets({OnGPU, OnGPU});
+  std::vector<uint64_t> Seen;
+  // Generated code packs the frame in place.
+  Op.Prepare = [&, Base = Op.Prepare](uint64_t *Slots) {
+    Base(Slots);
+    Seen.push_back(Slots[OPKILN_HEADER_SLOTS]++);
+  };
+  opkiln_type Type = {OPKILN_INT64, 2, {3, 5}};
+  size_t Bytes = 0;
+  EXPECT_EQ(
+      outcome(Op.Descriptor.workspace_size(&Op.Descriptor, &Context, &Type,
+                                           Plain.data(), kDLCUDA, &Bytes)),
+      Succeeded);
+  ASSERT_EQ(Seen.size(), 2);
+  EXPECT_EQ(Seen[0], Seen[1]);
+}
+
 TEST_F(Workspace, AShortOneStatesTheSizeNeeded) {
   Context.workspace = Memory.data();
   Context.workspace_size = 127;
