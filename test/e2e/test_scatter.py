@@ -42,15 +42,15 @@ def test_take_backward(everywhere, mode, axis, picks):
         assert_same_bits(actual, expected)
 
 
-# Both sides of the sort's switch, of the ends of chunks, and of the switch to streaming.
-@pytest.mark.parametrize("count", [1, 128, 129, 255, 256, 257, 512, 513, 1249, 1250, 4100])
-@pytest.mark.parametrize("spread", ["one row", "skewed", "whole chunks", "distinct"])
+# Both sides of the sort's switch, of the ends of groups, and of the switch to streaming.
+@pytest.mark.parametrize("count", [1, 128, 129, 255, 256, 257, 512, 513, 624, 625, 4100])
+@pytest.mark.parametrize("spread", ["one row", "skewed", "whole groups", "distinct"])
 def test_runs_of_any_length(everywhere, count, spread):
     rng = np.random.default_rng(count)
     indices = {
         "one row": np.full(count, 7),
         "skewed": rng.zipf(1.2, count) % 5000,
-        "whole chunks": rng.permutation(count) // 256,
+        "whole groups": rng.permutation(count) // 256,
         "distinct": rng.permutation(count),
     }[spread]
     grad = whole_numbers((count, 3), "float64")
@@ -69,28 +69,54 @@ def test_sums_are_reproducible_and_close(everywhere, dtype):
     np.testing.assert_allclose(widen(actual), expected, rtol=tolerance)
 
 
-@pytest.mark.parametrize("count", [32768, 32769])
-@pytest.mark.parametrize("req", ["write", "add"])
-def test_both_sides_of_a_third_level(backend, count, req):
-    indices, grad = np.random.default_rng(count).zipf(1.2, count) % 300, whole_numbers((count,))
-    actual = backend("take_backward", grad, indices, req=req, out=np.zeros(300, np.float32))
-    assert_same_bits(actual, added_at((300,), indices, grad).astype(np.float32))
+def sums_in_order(before, indices, grad, group=256):
+    """The documented order, for slices along axis 1."""
+
+    def serial(first, terms):
+        return np.add.accumulate(np.concatenate([first[:, None], terms], 1), 1)[:, -1]
+
+    sums, grad = (each.astype(np.float32) for each in (before, grad))
+    for place in np.unique(indices):
+        terms = grad[:, indices == place]
+        first, *others = np.split(terms, range(group, terms.shape[1] + 1, group), 1)
+        zero = np.zeros_like(sums[:, place])
+        parts = np.stack([serial(sums[:, place], first), *(serial(zero, x) for x in others)], 1)
+        sums[:, place] = serial(parts[:, -1], parts[:, :-1])
+    return sums.astype(before.dtype)
 
 
-@pytest.mark.parametrize(("outer", "inner"), [(1, 1), (1, 37), (5, 1), (3, 2), (1, 1030)])
-@pytest.mark.parametrize("count", [256, 3000])
-def test_streamed_sums_have_the_bits_of_sorted_ones(cpu, outer, inner, count):
-    """A CPU sorts when it adds to more slices than there are indices."""
+@pytest.mark.parametrize(("outer", "inner"), [(1, 1), (1, 37), (5, 1), (3, 2), (2, 9), (1, 1030)])
+@pytest.mark.parametrize("count", [15, 16, 255, 256, 3000])
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+def test_sums_have_the_documented_order(backend, outer, inner, count, dtype):
+    """A CPU sorts only for the larger table, or to add wide slices."""
     rng = np.random.default_rng(4)
-    indices, grad = rng.zipf(1.2, count) % 900, rng.random((outer, count, inner), np.float32)
+    indices = rng.zipf(1.5, count) % 30
+    grad = rng.random((outer, count, inner)).astype(dtype)
+    for req, n in [("write", 30), ("add", 30), ("add", 30 if inner > 9 else 24001)]:
+        out = rng.random((outer, n, inner)).astype(dtype)
+        expected = sums_in_order(out * (req == "add"), indices, grad)
+        backend("take_backward", grad, indices, axis=1, req=req, out=out)
+        assert_same_bits(out, expected)
 
-    def sums(req, n):
-        out = np.full((outer, n, inner), 7 if req == "write" else 0, np.float32)
-        return cpu("take_backward", grad, indices, axis=1, req=req, out=out)[:, :900]
 
-    by_sorting = sums("add", 3001)
-    assert_same_bits(sums("write", 900), by_sorting)
-    assert_same_bits(sums("add", 900), by_sorting)
+@pytest.mark.parametrize("n", [8, 20_000])
+def test_runs_that_end_beside_a_full_group(backend, n):
+    rng = np.random.default_rng(6)
+    indices = rng.permutation(np.repeat(np.arange(8), [256, 255, 512, 1, 257, 511, 256, 257]))
+    grad, out = rng.random((1, indices.size, 1), np.float32), rng.random((1, n, 1), np.float32)
+    expected = sums_in_order(out, indices, grad)
+    backend("take_backward", grad, indices, axis=1, req="add", out=out)
+    assert_same_bits(out, expected)
+
+
+@pytest.mark.parametrize(("count", "group"), [(2**20, 256), (2**20 + 1, 512)])
+@pytest.mark.parametrize("n", [5, 9_000_000])
+def test_groups_grow_with_the_count(fastest, count, group, n):
+    rng = np.random.default_rng(7)
+    indices, grad = rng.integers(5, size=count), rng.random((1, count, 1), np.float32)
+    actual = fastest("take_backward", grad, indices, axis=1, shape=(1, n, 1))
+    assert_same_bits(actual, sums_in_order(np.zeros_like(actual), indices, grad, group))
 
 
 def test_adding_rounds_once_and_leaves_the_other_slices(backend):
@@ -98,13 +124,15 @@ def test_adding_rounds_once_and_leaves_the_other_slices(backend):
     indices, grad = 2 * (rng.zipf(1.2, 1500) % 200), whole_numbers((1500, 3), "float16")
     out = np.full((400, 3), -0.0, np.float16)
     out[::2] = 2048
+    # A signalling NaN would not survive a round trip through float32.
+    bits_of(out)[1] = 0x7C01
     expected = out.copy()
     expected[::2] = (2048 + added_at(out.shape, indices, grad))[::2]
     backend("take_backward", grad, indices, req="add", out=out)
-    assert_same_bits(out, expected)
+    np.testing.assert_array_equal(bits_of(out), bits_of(expected))
 
 
-def test_threads_and_three_levels(fastest):
+def test_threads(fastest):
     rng = np.random.default_rng(3)
     indices, grad = rng.zipf(1.2, 70_000) % 900, rng.random((70_000, 5), np.float32)
     one, four = (
