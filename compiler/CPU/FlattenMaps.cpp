@@ -15,9 +15,7 @@ namespace {
 /// Beside a longer body, starting a row costs too little to justify a copy.
 constexpr int64_t LongestBody = 40;
 
-/// This many floats would flush a usual last-level cache, of 32 MiB, after
-/// reading each line for nothing.
-constexpr int64_t ShortestStream = 1 << 23;
+constexpr int64_t ShortestStream = FewestStreamedBytes / sizeof(float);
 
 /// Whether the indices serve only to name each tensor's own element.
 bool isElementwise(MapOp Map) {

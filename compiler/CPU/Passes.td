@@ -10,6 +10,18 @@ def FlattenMaps : Pass<"flatten-maps", "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
+def TileGathers : Pass<"tile-gathers", "::mlir::ModuleOp"> {
+  let summary = "Give maps that only copy picked rows a kernel that moves bytes";
+  let description = [{
+    Needs fused maps. The kernel takes a map's place if the neighbours of each
+    row are adjacent on both sides, as they are in a row of one. It checks a
+    chunk of picks across lanes, and leaves their offsets to a `copy_rows`, which
+    serves all the layers that share those picks.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
 def TileCopies : Pass<"tile-copies", "::mlir::ModuleOp"> {
   let summary = "Give maps that only move elements a kernel of scalar loops";
   let description = [{

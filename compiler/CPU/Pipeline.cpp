@@ -12,6 +12,7 @@ void buildCPUPipeline(OpPassManager &Passes, const Target &Machine) {
   Passes.addPass(createSpecializeKernels());
   addFusion(Passes);
   Passes.addPass(createFlattenMaps());
+  Passes.addPass(createTileGathers());
   Passes.addPass(createTileCopies());
   Passes.addPass(createPrefetchRows());
   Passes.addPass(createPeelFirstTrips());

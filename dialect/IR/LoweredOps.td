@@ -196,6 +196,45 @@ def GatherOp : Opkiln_Op<"gather"> {
   }];
 }
 
+def StrideOp : Opkiln_Op<"stride", [Pure]> {
+  let summary = "The elements between neighbours along a dimension";
+  let description = [{
+    Means nothing unless `opkiln.is_dense` holds for the tensor.
+    Example: `%step = opkiln.stride %a along 1 : <f32, 2>`.
+  }];
+  let arguments = (ins Opkiln_TensorType:$tensor, I32Attr:$along);
+  let results = (outs I64:$stride);
+  let assemblyFormat = "$tensor `along` $along attr-dict `:` type($tensor)";
+}
+
+def CopyRowsOp : Opkiln_Op<"copy_rows"> {
+  let summary = "Copy scattered runs of elements to evenly spaced places";
+  let description = [{
+    For each k under `layers` and j under `count`, copies `width` neighbours from
+    byte `source_start + k * source_layer + offsets[j]` of the source to byte
+    `target_start + k * target_layer + j * target_step` of the target. `whole` is
+    the number of elements that all tiles copy. Requires positive sizes, and
+    tensors that store one type without conversion.
+    ```mlir
+    opkiln.copy_rows [%layers, %count, %width] of %whole
+        from %a[%first, %a_layer, %offsets] to %out[%start, %out_layer, %step]
+        : <f32, 3>, <i64, 1>, <f32, 3>
+    ```
+  }];
+  let arguments = (ins I64:$layers, I64:$count, I64:$width, I64:$whole,
+                       Arg<Opkiln_TensorType, "", [MemRead]>:$source,
+                       I64:$source_start, I64:$source_layer,
+                       Arg<Opkiln_TensorType, "", [MemRead]>:$offsets,
+                       Arg<Opkiln_TensorType, "", [MemWrite]>:$target,
+                       I64:$target_start, I64:$target_layer, I64:$target_step);
+  let assemblyFormat = [{
+    ` ` `[` $layers `,` $count `,` $width `]` `of` $whole
+    `from` $source `[` $source_start `,` $source_layer `,` $offsets `]`
+    `to` $target `[` $target_start `,` $target_layer `,` $target_step `]` attr-dict
+    `:` type($source) `,` type($offsets) `,` type($target)
+  }];
+}
+
 def PrefetchOp : Opkiln_Op<"prefetch", [MemoryEffects<[MemWrite]>]> {
   let summary = "Start to fetch a row that will soon be read";
   let description = [{

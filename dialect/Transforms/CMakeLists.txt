@@ -5,7 +5,7 @@ opkiln_component(OpkilnTransforms
     LegalizeArithmetic.cpp LowerAccesses.cpp LowerChecks.cpp OutlineKernels.cpp
     PeelFirstTrips.cpp PlanWorkspace.cpp PrefetchRows.cpp SoftFloat.cpp
     SplitDenseLoops.cpp StageRows.cpp TileMaps.cpp Uniformity.cpp Vectorize.cpp
-    MergeKernels.cpp SharedFunctions.cpp View.cpp
+    MergeKernels.cpp RowCopy.cpp SharedFunctions.cpp View.cpp
     SpecializeKernels.cpp
   LINKS OpkilnIR)
 opkiln_declare_passes(OpkilnTransforms Shared)

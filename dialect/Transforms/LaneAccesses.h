@@ -11,6 +11,9 @@ namespace opkiln {
 /// multiples of StreamAlignment, or of their size if that is less.
 constexpr llvm::StringLiteral StreamsAttr = "streams";
 constexpr unsigned StreamAlignment = 16;
+/// An output this large would flush a usual last-level cache, after reading
+/// each of its lines for nothing.
+constexpr int64_t FewestStreamedBytes = int64_t{32} << 20;
 
 mlir::Value emitLoadLanes(Emitter &E, View &Tensor, LoadLanesOp Op);
 void emitStoreLanes(Emitter &E, View &Tensor, StoreLanesOp Op);

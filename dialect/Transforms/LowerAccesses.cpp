@@ -1,6 +1,7 @@
 #include "dialect/Transforms/GatherLoop.h"
 #include "dialect/Transforms/LaneAccesses.h"
 #include "dialect/Transforms/Passes.h"
+#include "dialect/Transforms/RowCopy.h"
 #include "dialect/Transforms/SharedFunctions.h"
 
 using namespace mlir;
@@ -11,8 +12,6 @@ namespace opkiln {
 #include "dialect/Transforms/Passes.h.inc"
 
 namespace {
-
-constexpr unsigned CacheLine = 64;
 
 LLVM::AtomicBinOp getAtomicKind(arith::AtomicRMWKind Kind) {
   switch (Kind) {
@@ -40,6 +39,10 @@ public:
   Values lower(DTypeOp Op) { return {view(Op.getTensor()).dtype()}; }
 
   Values lower(DataOp Op) { return {view(Op.getTensor()).data()}; }
+
+  Values lower(StrideOp Op) {
+    return {view(Op.getTensor()).stride(Op.getAlong())};
+  }
 
   Values lower(IsDenseOp Op) {
     return {view(Op.getTensor()).isDense(Op.getAlong(), Op.getMultiple())};
@@ -126,9 +129,12 @@ public:
     emitGathers(E, Group, [&](Value Tensor) { return view(Tensor); });
   }
 
+  Values lower(CopyRowsOp Op) {
+    emitCopyRows(E, Op, [&](Value Tensor) { return view(Tensor).base(); });
+    return {};
+  }
+
   Values lower(PrefetchOp Op) {
-    // The hardware takes over within a longer row.
-    constexpr int64_t MostBytes = 1024;
     View Tensor = view(Op.getTensor());
     Value Offset = Tensor.denseOffset(Op.getIndices(), std::nullopt);
     Value Size = Tensor.forEachStorage([&](const Storage &Stored) {
@@ -136,15 +142,11 @@ public:
     })[0];
     Value Base = LLVM::PtrToIntOp::create(E, E.getI64Type(), Tensor.base());
     Value Row = E.add(Base, E.mul(Offset, Size));
-    auto FetchLine = [&](Value Line, ValueRange) {
-      emitPrefetch(E, LLVM::IntToPtrOp::create(E, getPointerType(E), Line));
-      return Values();
-    };
     if (matchPattern(Op.getCount(), m_One()))
-      return FetchLine(Row, {});
-    Value Bytes = E.min(E.mul(Op.getCount(), Size), MostBytes);
-    return E.forLoop(E.roundDown(Row, CacheLine), E.add(Row, Bytes), CacheLine,
-                     {}, FetchLine);
+      emitLineHint(E, Row);
+    else
+      emitRowHint(E, Row, E.mul(Op.getCount(), Size));
+    return {};
   }
 
 private:
@@ -223,11 +225,12 @@ struct LowerAccesses : impl::LowerAccessesBase<LowerAccesses> {
 
     getOperation().walk([&](Operation *Op) {
       llvm::TypeSwitch<Operation *>(Op)
-          .Case<DataOp, DTypeOp, IsDenseOp, IsContiguousOp, PositionOp,
-                WholeSizeOp, RngStateOp, LoadOp, StoreOp, LoadLanesOp,
-                StoreLanesOp, AtomicOp, PrefetchOp>([&](auto Typed) {
-            replaceOp(Op, AccessLowering(Op, Arrays, GPU).lower(Typed));
-          });
+          .Case<DataOp, DTypeOp, StrideOp, IsDenseOp, IsContiguousOp,
+                PositionOp, WholeSizeOp, RngStateOp, LoadOp, StoreOp,
+                LoadLanesOp, StoreLanesOp, AtomicOp, CopyRowsOp, PrefetchOp>(
+              [&](auto Typed) {
+                replaceOp(Op, AccessLowering(Op, Arrays, GPU).lower(Typed));
+              });
     });
     getOperation().walk([](Operation *Op) {
       if (isa<ScratchOp, SliceOp>(Op))

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from cases import random_bits
 from harness import abi
+from harness.backends import allocate
 from harness.dtypes import FLOATS, INTEGERS, NAMES, assert_same_bits, bits_of, cast, widen
 from harness.library import CallError
 
@@ -60,6 +61,32 @@ def test_rows_that_share_their_picks(cpu, outer, n, picks, inner, order):
     indices[picks // 2 :] = n
     message = error_of(cpu, a, indices, axis=1, context={"num_threads": 2})
     assert message.startswith(f"take: indices[{picks // 2}] is {n}, ")
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float16", "int32", "int64"])
+@pytest.mark.parametrize("padding", [0, 3])
+@pytest.mark.parametrize(("outer", "n"), [(1, 5), (3, 40), (2, 900), (1, 9000)])
+def test_rows_of_every_size(cpu, dtype, padding, outer, n):
+    """Each size has its own loop, which writes nothing beside a row."""
+    indices = np.random.default_rng(0).integers(n, size=71)
+    table = bits_of(random_bits((outer, n, 200), dtype))
+    for width in [*range(1, 36), 63, 64, 65, 127, 128, 129, 192, 200]:
+        memory = np.zeros((outer, indices.size + 1, width + padding), table.dtype)
+        expected = memory.copy()
+        expected[:, :-1, :width] = table[:, indices, :width]
+        a, out = table[..., :width].view(dtype), memory[:, :-1, :width].view(dtype)
+        cpu("take", a, indices, axis=1, out=out)
+        assert_same_bits(memory, expected, f"width {width}")
+
+
+@pytest.mark.parametrize(("width", "misalignment"), [(4, 0), (44, 16), (44, 4), (45, 0)])
+def test_a_large_output(cpu, width, misalignment):
+    """Where its rows are aligned, they bypass the caches."""
+    a = random_bits((2, 100, width), "int32")
+    indices = np.random.default_rng(0).integers(100, size=2**22 // width + 1)
+    out = allocate((2, indices.size, width), "int32", misalignment)
+    cpu("take", a, indices, axis=1, out=out, context={"num_threads": 2})
+    assert np.array_equal(out, a.take(indices, 1))
 
 
 @modes

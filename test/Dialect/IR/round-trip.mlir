@@ -78,6 +78,11 @@ opkiln.operator @lowered {
     opkiln.store_group %w#0, %w#1 : i32, i32 to %t[%tile] : <i32, 1>
     // CHECK: opkiln.prefetch %{{.*}}[%{{.*}}], %{{.*}} : <i32, 1>
     opkiln.prefetch %t[%tile], %n : <i32, 1>
+    // CHECK: %[[STEP:.*]] = opkiln.stride %{{.*}} along 0 : <i32, 1>
+    %step = opkiln.stride %t along 0 : <i32, 1>
+    %offsets = opkiln.scratch 8 : <i64, 1>
+    // CHECK: opkiln.copy_rows [%{{.*}}] of %{{.*}} from %{{.*}}] to %{{.*}}, %[[STEP]]] : <i32, 1>, <i64, 1>, <i32, 1>
+    opkiln.copy_rows [%n, %n, %n] of %n from %t[%tile, %n, %offsets] to %t[%tile, %n, %step] : <i32, 1>, <i64, 1>, <i32, 1>
     %mask = arith.constant dense<true> : vector<4xi1>
     // CHECK: opkiln.load_lanes %{{.*}}[%{{.*}} : i64] if %{{.*}} : vector<4xi1> {along = 0 : i32} : <i32, 1> -> vector<4xi32>
     %v = opkiln.load_lanes %t[%tile : i64] if %mask : vector<4xi1> {along = 0 : i32} : <i32, 1> -> vector<4xi32>
