@@ -1,5 +1,7 @@
 #include "compiler/Target/Codegen.h"
 
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -32,6 +34,27 @@ std::string getPipeline(bool IsGPU) {
           "vector-combine,instcombine<no-verify-fixpoint>,adce,simplifycfg),"
           "globaldce")
       .str();
+}
+
+/// Strength reduction would repeat a division in each trip of the loops whose
+/// addresses depend on it. It does not look through a `freeze`.
+void pinDivision(Instruction &Division) {
+  auto *Pinned =
+      new FreezeInst(&Division, "", std::next(Division.getIterator()));
+  Division.replaceUsesWithIf(Pinned,
+                             [&](Use &Own) { return Own.getUser() != Pinned; });
+}
+
+/// Keeps the code generator from undoing two choices of the optimised IR.
+void protectFromBackEnd(Function &Defined) {
+  for (Instruction &Op : instructions(Defined)) {
+    if (Op.isIntDivRem() && !isa<Constant>(Op.getOperand(1)))
+      pinDivision(Op);
+    // Else x86 takes a branch for it, which a search mispredicts half the time.
+    if (isa<SelectInst>(Op))
+      Op.setMetadata(LLVMContext::MD_unpredictable,
+                     MDNode::get(Op.getContext(), {}));
+  }
 }
 
 void registerTargets() {
@@ -105,6 +128,7 @@ Error Codegen::optimize(Module &Module) const {
   cantFail(Builder.parsePassPipeline(
       Passes, getPipeline(Machine->getTargetTriple().isNVPTX())));
   Passes.run(Module, Modules);
+  for_each(Module, protectFromBackEnd);
   return Error::success();
 }
 
