@@ -37,9 +37,9 @@ def TileCopies : Pass<"tile-copies", "::mlir::ModuleOp"> {
 def VectorizeCollectives : Pass<"vectorize-collectives", "::mlir::ModuleOp"> {
   let summary = "Turn a tile's collectives into vector loops";
   let description = [{
-    Leaves no collective. A reduction halves its numbers until one is left. A
-    scan takes each vector in log2(lanes) shifts, and carries its last lane into
-    the next. A rank is a scalar loop.
+    Leaves no collective. A reduction halves its numbers until one is left, the
+    last four vectors in registers. A scan takes each vector in log2(lanes)
+    shifts, and carries its last lane into the next. A rank is a scalar loop.
   }];
   let options = [Option<"Lanes", "lanes", "unsigned", "8", "Lanes of a vector">];
   let dependentDialects = ["::mlir::arith::ArithDialect",

@@ -18,86 +18,119 @@ Value loadLanes(Emitter &E, Value Array, Value First, unsigned Lanes,
                              /*aligned=*/false);
 }
 
-void storeLanes(Emitter &E, Value Part, Value Array, Value First,
-                Value Mask = {}) {
-  StoreLanesOp::create(E, Part, Array, First, Mask, E.getI32IntegerAttr(0),
+void storeLanes(Emitter &E, Value Part, Value Array, Value First) {
+  StoreLanesOp::create(E, Part, Array, First, Value(), E.getI32IntegerAttr(0),
                        /*dense=*/true, /*aligned=*/false);
 }
 
-/// Folds the upper half of the numbers onto the lower, then does the same
-/// within a copy, and at last within a vector.
-Value expand(ReduceOp Reduce, unsigned Lanes) {
-  Emitter E(Reduce);
-  Value Source = Reduce.getScratch();
-  Value Count = Reduce.getCount();
-  auto Combine = [&](Value A, Value B) {
-    return arith::getReductionOp(Reduce.getKind(), E, E.getLoc(), A, B);
-  };
-  Value Identity = arith::ConstantOp::create(E, Reduce.getIdentity());
-  auto LoadPadded = [&](Value First) {
-    Value Mask = E.firstLanes(E.max(E.sub(Count, First), 0), Lanes);
-    return E.select(Mask, loadLanes(E, Source, First, Lanes, Mask),
-                    E.splat(Identity, Lanes));
-  };
+/// A reduction folds the upper half of its numbers onto the lower, until one is
+/// left. Padding them further changes no result.
+class Reducer {
+public:
+  Reducer(ReduceOp Reduce, int64_t Lanes)
+      : E(Reduce), Reduce(Reduce), Lanes(Lanes), Count(Reduce.getCount()),
+        Identity(arith::ConstantOp::create(E, Reduce.getIdentity())) {}
 
-  uint64_t Size = Source.getDefiningOp<ScratchOp>().getSize();
-  Value Folded = E.scratch(Reduce.getType(),
-                           std::max<int64_t>(llvm::bit_ceil(Size) / 2, Lanes));
-  Value Zeros =
-      math::CountLeadingZerosOp::create(E, E.max(E.sub(Count, 1), Lanes));
-  Value Half = E.shr(E.i64(INT64_MIN), Zeros);
-  // Halves `Ways` vectors, which lie `Distance` apart, until one is left.
-  auto Fold = [&](Value Begin, Value End, Value Distance, int64_t Ways,
-                  function_ref<Value(Value)> Load) {
-    E.forLoop(Begin, End, Lanes, {}, [&](Value First, ValueRange) {
-      Values Parts;
-      for (int64_t Way = 0; Way < Ways; ++Way)
-        Parts.push_back(Load(E.add(First, E.mul(Distance, Way))));
-      for (int64_t Left = Ways / 2; Left > 0; Left /= 2)
-        for (int64_t Way = 0; Way < Left; ++Way)
-          Parts[Way] = Combine(Parts[Way], Parts[Way + Left]);
-      storeLanes(E, Parts[0], Folded, First);
-      return Values();
-    });
-  };
-  auto LoadWhole = [&](Value First) {
-    return loadLanes(E, Source, First, Lanes);
-  };
-  // Each gives the count that is left.
-  auto FoldOnce = [&]() -> Values {
-    Value Unmasked = E.roundDown(E.max(E.sub(Count, Half), 0), Lanes);
-    Fold(E.i64(0), Unmasked, Half, 2, LoadWhole);
-    Fold(Unmasked, Half, Half, 2, LoadPadded);
-    return {Half};
-  };
-  auto FoldThrice = [&]() -> Values {
-    Value Eighth = E.shr(Half, 2);
-    Fold(E.i64(0), Eighth, Eighth, 8, LoadWhole);
-    return {Eighth};
-  };
-  Value NeedsNoPadding =
-      E.both(E.eq(Count, E.shl(Half, 1)), E.gt(Half, (4 * Lanes) - 1));
-  E.whileLoop(
-      E.ifElse(NeedsNoPadding, FoldThrice, FoldOnce),
-      [&](ValueRange Left) { return E.gt(Left[0], Lanes); },
-      [&](ValueRange Left) -> Values {
-        Value Next = E.shr(Left[0], 1);
-        Fold(E.i64(0), Next, Next, 2,
-             [&](Value First) { return loadLanes(E, Folded, First, Lanes); });
-        return {Next};
-      });
-
-  Value Part = loadLanes(E, Folded, E.i64(0), Lanes);
-  for (int64_t Left = Lanes / 2; Left > 0; Left /= 2) {
-    auto Take = [&](int64_t First) -> Value {
-      return vector::ShuffleOp::create(
-          E, Part, Part, llvm::to_vector(llvm::seq(First, First + Left)));
-    };
-    Value Lower = Take(0);
-    Part = Combine(Lower, Take(Left));
+  Value emit() {
+    Value Part = E.ifElse(
+        E.gt(Count, FewVectors * Lanes), [&] { return Values{foldInCopy()}; },
+        [&] { return Values{foldFew(loadPadded())}; })[0];
+    for (int64_t Left = Lanes / 2; Left > 0; Left /= 2) {
+      auto Take = [&](int64_t First) -> Value {
+        return vector::ShuffleOp::create(
+            E, Part, Part, llvm::to_vector(llvm::seq(First, First + Left)));
+      };
+      Value Lower = Take(0);
+      Part = combine(Lower, Take(Left));
+    }
+    return combine(vector::ExtractOp::create(E, Part, 0), Identity);
   }
-  return Combine(vector::ExtractOp::create(E, Part, 0), Identity);
-}
+
+private:
+  using Loader = std::function<Value(Value)>;
+  static constexpr int64_t FewVectors = 4;
+
+  Value combine(Value A, Value B) {
+    return arith::getReductionOp(Reduce.getKind(), E, E.getLoc(), A, B);
+  }
+
+  Loader loadWhole(Value Array) {
+    return [this, Array](Value First) {
+      return loadLanes(E, Array, First, Lanes);
+    };
+  }
+
+  Loader loadPadded() {
+    return [this](Value First) {
+      Value Mask = E.firstLanes(E.max(E.sub(Count, First), 0), Lanes);
+      return E.select(Mask,
+                      loadLanes(E, Reduce.getScratch(), First, Lanes, Mask),
+                      E.splat(Identity, Lanes));
+    };
+  }
+
+  /// Halves `Ways` vectors, which lie `Distance` apart, until one is left.
+  Value foldVectors(Value First, Value Distance, int64_t Ways,
+                    const Loader &Load) {
+    Values Parts;
+    for (int64_t Way = 0; Way < Ways; ++Way)
+      Parts.push_back(Load(E.add(First, E.mul(Distance, Way))));
+    for (int64_t Left = Ways / 2; Left > 0; Left /= 2)
+      for (int64_t Way = 0; Way < Left; ++Way)
+        Parts[Way] = combine(Parts[Way], Parts[Way + Left]);
+    return Parts[0];
+  }
+
+  Value foldFew(const Loader &Load) {
+    return foldVectors(E.i64(0), E.i64(Lanes), FewVectors, Load);
+  }
+
+  /// Gives the one vector that is left of more than a few.
+  Value foldInCopy() {
+    uint64_t Size = Reduce.getScratch().getDefiningOp<ScratchOp>().getSize();
+    Value Copy =
+        E.scratch(Reduce.getType(), std::max<int64_t>(llvm::bit_ceil(Size) / 2,
+                                                      FewVectors * Lanes));
+    auto Fold = [&](Value Begin, Value End, Value Distance, int64_t Ways,
+                    const Loader &Load) {
+      E.forLoop(Begin, End, Lanes, {}, [&](Value First, ValueRange) {
+        storeLanes(E, foldVectors(First, Distance, Ways, Load), Copy, First);
+        return Values();
+      });
+    };
+    Value Half = E.shr(E.i64(INT64_MIN),
+                       math::CountLeadingZerosOp::create(E, E.sub(Count, 1)));
+    Loader Source = loadWhole(Reduce.getScratch());
+    // Each gives the count that is left.
+    auto FoldOnce = [&]() -> Values {
+      Value Unmasked = E.roundDown(E.sub(Count, Half), Lanes);
+      Fold(E.i64(0), Unmasked, Half, 2, Source);
+      Fold(Unmasked, Half, Half, 2, loadPadded());
+      return {Half};
+    };
+    auto FoldThrice = [&]() -> Values {
+      Value Eighth = E.shr(Half, 2);
+      Fold(E.i64(0), Eighth, Eighth, 8, Source);
+      return {Eighth};
+    };
+    Value NeedsNoPadding = E.both(E.eq(Count, E.shl(Half, 1)),
+                                  E.gt(Count, 4 * FewVectors * Lanes));
+    E.whileLoop(
+        E.ifElse(NeedsNoPadding, FoldThrice, FoldOnce),
+        [&](ValueRange Left) { return E.gt(Left[0], FewVectors * Lanes); },
+        [&](ValueRange Left) -> Values {
+          Value Next = E.shr(Left[0], 1);
+          Fold(E.i64(0), Next, Next, 2, loadWhole(Copy));
+          return {Next};
+        });
+    return foldFew(loadWhole(Copy));
+  }
+
+  Emitter E;
+  ReduceOp Reduce;
+  int64_t Lanes;
+  Value Count, Identity;
+};
 
 Value shiftLanesUp(Emitter &E, Value Part, int64_t Lanes, int64_t Distance) {
   auto Picks = llvm::to_vector(
@@ -109,10 +142,13 @@ Value expand(ScanOp Scan, unsigned Lanes) {
   Emitter E(Scan);
   Value Array = Scan.getScratch();
   auto Step = [&](Value First, Value Mask, Value Carry) -> Values {
-    Value Part = loadLanes(E, Array, First, Lanes, Mask);
+    Value Terms = loadLanes(E, Array, First, Lanes);
+    Value Part = Mask ? E.select(Mask, Terms, E.zero(Terms.getType())) : Terms;
     for (int64_t Distance = 1; Distance < Lanes; Distance *= 2)
       Part = E.add(Part, shiftLanesUp(E, Part, Lanes, Distance));
-    storeLanes(E, E.add(Part, Carry), Array, First, Mask);
+    // A masked store would not be forwarded to the loads after it.
+    Value Sums = E.add(Part, Carry);
+    storeLanes(E, Mask ? E.select(Mask, Sums, Terms) : Sums, Array, First);
     SmallVector<int64_t> Last(Lanes, Lanes - 1);
     return {E.add(Carry, vector::ShuffleOp::create(E, Part, Part, Last))};
   };
@@ -147,7 +183,7 @@ struct VectorizeCollectives
 
   void runOnOperation() override {
     for (ReduceOp Reduce : collect<ReduceOp>(getOperation()))
-      replaceOp(Reduce, expand(Reduce, Lanes));
+      replaceOp(Reduce, Reducer(Reduce, Lanes).emit());
     for (ScanOp Scan : collect<ScanOp>(getOperation()))
       replaceOp(Scan, expand(Scan, Lanes));
     for (RankOp Rank : collect<RankOp>(getOperation()))

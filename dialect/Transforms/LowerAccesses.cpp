@@ -188,7 +188,10 @@ Value allocate(ScratchOp Scratch, bool GPU) {
   Emitter E(Scratch);
   bool IsShared = GPU && !Scratch.getPerThread();
   Storage Stored(Scratch.getType().getElementType(), OPKILN_DTYPE_UNKNOWN);
-  Type Array = LLVM::LLVMArrayType::get(Stored.getType(), Scratch.getSize());
+  // On the CPU, a whole vector may start at the last element.
+  constexpr uint64_t MostLanes = 16;
+  Type Array = LLVM::LLVMArrayType::get(
+      Stored.getType(), Scratch.getSize() + (GPU ? 0 : MostLanes));
   Value Address =
       LLVM::AllocaOp::create(E, getPointerType(E, IsShared ? SharedSpace : 0),
                              Array, E.i64(1), CacheLine);

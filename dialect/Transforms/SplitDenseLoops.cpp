@@ -28,7 +28,7 @@ constexpr size_t MostDTypeVersions = 3;
 constexpr int64_t LongestTinyBody = 8;
 
 /// Those of AVX-512. Before it, a masked store can cost as much as twenty
-/// others.
+/// others. The last vector of a scratch array needs none.
 constexpr unsigned LanesWithCheapMasks = 16;
 
 /// Whether the tensors that a loop steps through have plain layouts.
@@ -177,7 +177,10 @@ void splitForCPU(ParallelOp Loop) {
   bool Streams = Cost <= LongestStreamingBody;
   bool Gathers = Cost <= LongestScalarBody && scatters<LoadOp>(Loop, Spreads);
   bool Copies = Streams && readsOneTensor(Loop);
-  bool HasCheapMasks = *Loop.getLanes() >= LanesWithCheapMasks;
+  bool HasCheapMasks = *Loop.getLanes() >= LanesWithCheapMasks ||
+                       llvm::all_of(collect<StoreOp>(Loop), [](StoreOp Store) {
+                         return Store.getTensor().getDefiningOp<ScratchOp>();
+                       });
   if (Streams && readsShifted(Loop))
     Loop.setLanes(std::min(*Loop.getLanes(), 8U));
   unsigned Lanes = *Loop.getLanes();

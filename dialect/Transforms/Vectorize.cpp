@@ -289,12 +289,27 @@ private:
     Built.map(Result, guarded(Load.getGuard(), Mask, Result, Access)[0]);
   }
 
+  /// A processor does not forward a masked store to the loads after it. So the
+  /// last vector of a tile's array is stored whole, with its idle lanes as they
+  /// were.
+  bool endsOwnArray(StoreOp Store, Value Mask) {
+    return !GPU && Mask && Mask == InRange && !isPadded(Store.getTensor()) &&
+           Store.getTensor().getDefiningOp<ScratchOp>() &&
+           Spreads.findContiguous(Store.getIndices());
+  }
+
   void emit(StoreOp Store, Value Mask) {
     guarded(Store.getGuard(), Mask, {}, [&](Value Active) {
       Value Elements = vector(Store.getValue());
       if (isQueuePlace(Store.getIndices()))
         PackOp::create(E, Elements, Store.getTensor(),
                        scalar(Store.getIndices()[0]), orAll(Active));
+      else if (endsOwnArray(Store, Active))
+        emitLanes<StoreLanesOp>(
+            Store,
+            E.select(Active, Elements,
+                     emitLanes<LoadLanesOp>(Store, Elements.getType(), {})),
+            {});
       else
         emitLanes<StoreLanesOp>(Store, Elements, Active);
       return Values();

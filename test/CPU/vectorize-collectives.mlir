@@ -1,8 +1,11 @@
-// RUN: opkiln-opt %s --vectorize-collectives=lanes=4 | FileCheck %s --implicit-check-not='opkiln.{{reduce|scan|rank}}'
+// RUN: opkiln-opt %s --vectorize-collectives=lanes=4 | FileCheck %s --implicit-check-not='opkiln.{{reduce|scan|rank}}' --implicit-check-not='opkiln.store_lanes {{.*}} if'
 
 // CHECK-LABEL: @sums
 // CHECK: opkiln.scratch 32 {per_thread}
 // CHECK: scf.while
+// CHECK: } else {
+// CHECK-NOT: opkiln.store_lanes
+// CHECK-COUNT-3: arith.maxsi {{.*}} : vector<4xi64>
 // CHECK: vector.shuffle %{{.*}} [2, 3]
 // CHECK-NEXT: arith.maxsi
 // CHECK: scf.for {{.*}} -> (vector<4xi64>)

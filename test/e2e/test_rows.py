@@ -16,7 +16,8 @@ def stable_order(x):
 
 
 # Both sides of each change of method or of tile.
-REDUCED = [(0, 5), (700, 1), (3, 32), (3, 33), (2, 257), (2, 2048), (2, 2049), (1, 20000)]
+REDUCED = [(0, 5), (700, 1), (3, 32), (70, 33), (3, 64), (3, 65), (2, 257), (5, 512)]
+REDUCED += [(2, 2048), (2, 2049), (1, 20000)]
 
 
 @pytest.mark.parametrize("shape", REDUCED)

@@ -21,6 +21,25 @@ opkiln.operator @accesses {
   }
 }
 
+// CHECK-LABEL: @last_vector_of_an_array_is_blended
+// CHECK: %[[MASK:.*]] = arith.cmpi {{.*}} : vector<8xi32>
+// CHECK: %[[NEW:.*]] = opkiln.load_lanes %{{.*}} if %[[MASK]]
+// CHECK: %[[OLD:.*]] = opkiln.load_lanes %[[ARRAY:.*]][%{{.*}} : i64] {along
+// CHECK: %[[BOTH:.*]] = arith.select %[[MASK]], %[[NEW]], %[[OLD]]
+// CHECK: opkiln.store_lanes %[[BOTH]], %[[ARRAY]][%{{.*}} : i64] {along
+opkiln.operator @last_vector_of_an_array_is_blended {
+^bb0(%n: i64, %a: !opkiln.tensor<f32, 1>):
+  opkiln.kernel %n {
+  ^bb0(%tile: i64):
+    %part = opkiln.scratch 64 : <f32, 1>
+    opkiln.parallel %n attributes {lanes = 8 : i32} {
+    ^bb0(%j: i64):
+      %v = opkiln.load %a[%j] : <f32, 1>
+      opkiln.store %v, %part[%j] : <f32, 1>
+    }
+  }
+}
+
 // CHECK-LABEL: @branches
 // CHECK: scf.if %{{.*}} {
 // CHECK: %[[TAKEN:.*]] = arith.cmpi slt, {{.*}} : vector<4xi64>
