@@ -16,6 +16,7 @@ WEIGHTS = {
     "equal": [0.1] * 777,
     "nearly equal": 1 + RNG.integers(3, size=500) * 2.0**-52,
     "zeros": [0, 0.33, 0.34, 0, 0.33, 0],
+    "some just fill their slots": np.tile([2.0, 1, 2, 2, 3, 2, 0, 4], 1024),
     "one positive": np.eye(1, 3000, 1500)[0],
     "extreme": [1e300, 1e-300, 1e308, 1e308, 1],
     "subnormal": [5e-324, 1e-323, 0],
