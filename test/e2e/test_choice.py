@@ -1,7 +1,9 @@
 """choice: its exact laws, its errors, and the pitfalls of weights."""
 
+import bisect
 import collections
 import itertools
+import math
 
 import numpy as np
 import pytest
@@ -92,9 +94,31 @@ def test_weighted_law_of_many(fastest):
     assert fit_counts(np.bincount(choose(fastest, 300, 5 * 10**6, p), minlength=300), p) > ALARM
 
 
-def test_guide_table_changes_no_draw(fastest):
-    p = uneven(100_000) ** 4
-    assert_same_bits(choose(fastest, p.size, 50_000, p)[:6000], choose(fastest, p.size, 6000, p))
+GUIDED = {
+    "uneven": uneven(100_000) ** 4,
+    "equal": np.ones(1 << 15),
+    "sum that rounds to under a power of two": np.r_[1 - 2.0**-53, np.full(30, 2.0**-55)],
+    "runs of zeros": np.arange(30_000) // 500 % 2 * 1.0,
+    "one giant": np.r_[np.ones(9000), 1e4, np.ones(9000)],
+    "few": np.array([0, 3, 0, 0, 1.0, 0]),
+}
+
+
+@pytest.mark.parametrize("name", GUIDED)
+def test_guide_table_changes_no_draw(everywhere, fastest, name):
+    """The oracle searches exact sums with the same words. Fifty draws build no table."""
+    p, draws = GUIDED[name], 20_000
+    picks = choose(everywhere, p.size, draws, p)
+    words = fastest("random_randint", low=0, high=1 << 32, shape=(draws, 2), dtype="int64")
+    scale = 62 - math.frexp(np.cumsum(p)[-1])[1]
+    sums = list(itertools.accumulate(int(math.ldexp(weight, scale)) for weight in p))
+    targets = [(high << 32 | low) * sums[-1] >> 64 for high, low in words.tolist()]
+    assert picks.tolist() == [bisect.bisect_right(sums, target) for target in targets]
+    assert_same_bits(choose(everywhere, p.size, 50, p), picks[:50])
+
+
+def test_count_beyond_32_bits(everywhere):
+    assert fit_counts(np.bincount(choose(everywhere, 5 << 32, 2000) >> 32, minlength=5)) > ALARM
 
 
 def test_more_classes_than_a_float_counts(fastest):

@@ -39,6 +39,14 @@ def test_categorical_with_one_draw_a_row(fastest):
         assert fit_counts(np.bincount(indices, minlength=row.size), row) > ALARM
 
 
+def test_categorical_guides_each_row(everywhere):
+    """A row with one draw gets no guide table, and takes the same bits."""
+    weights = np.stack([long_row(700), long_row(700)[::-1] ** 9, np.eye(1, 700, 350)[0]])
+    each_alone = np.broadcast_to(weights[:, None], (3, 200, 700))
+    drawn = everywhere("sample_categorical", weights, shape=(200,))
+    assert_same_bits(drawn, everywhere("sample_categorical", each_alone))
+
+
 @pytest.mark.parametrize("dtype", [*FLOATS, *INTEGERS])
 def test_categorical_is_alike_in_every_dtype(everywhere, dtype):
     expected = everywhere("sample_categorical", WEIGHTS, shape=(99,))
