@@ -5,19 +5,18 @@ def PhiloxOp : Opkiln_Op<"philox",
   let summary = "One block of Philox4x32-10";
   let description = [{
     The key is the seed. As a 128-bit number, the counter is
-    `block + (attempt << 44) + (offset << 64)`. Words go from low to high.
-    Requires `block < 2^44` and `attempt < 2^20`.
+    `low + (high << 32) + (offset << 64)`. Words go from low to high.
     It makes a block for each lane of its results; a scalar operand serves all.
     ```mlir
-    %w:4 = opkiln.philox %seed, %offset, %block, %attempt : i64, i64, i64, i32 -> i32
+    %w:4 = opkiln.philox %seed, %offset, %low, %high : i64, i64, i32, i32 -> i32
     ```
   }];
   let arguments = (ins Opkiln_IndexLanes:$seed, Opkiln_IndexLanes:$offset,
-                       Opkiln_IndexLanes:$block, Opkiln_WordLanes:$attempt);
+                       Opkiln_WordLanes:$low, Opkiln_WordLanes:$high);
   let results = (outs Opkiln_WordLanes:$word0, Opkiln_WordLanes:$word1,
                       Opkiln_WordLanes:$word2, Opkiln_WordLanes:$word3);
   let assemblyFormat = [{
-    $seed `,` $offset `,` $block `,` $attempt attr-dict `:` type(operands) `->`
+    $seed `,` $offset `,` $low `,` $high attr-dict `:` type(operands) `->`
     type($word0)
   }];
 }

@@ -18,10 +18,16 @@ constexpr int64_t VectorsInFlight = 4;
 /// stores to memory less time to overlap with arithmetic.
 constexpr int64_t VectorsInChunk = 8;
 
-Values emitBlock(Emitter &E, DrawOp Draw, Value Block, Value Attempt) {
+constexpr int64_t AttemptShift = 44;
+
+/// Takes the upper word of the counter from `Nearby`, a block that shares it.
+/// Where that is the same in all lanes, the first rounds have less to do.
+Values emitBlock(Emitter &E, DrawOp Draw, Value Block, Value Nearby) {
   SmallVector<Type> WordTypes(4, E.getI32Type());
+  Value High = E.bitOr(E.resize(E.shr(Nearby, 32), 32),
+                       E.shl(Draw.getAttempt(), AttemptShift - 32));
   auto Words = PhiloxOp::create(E, WordTypes, Draw.getSeed(), Draw.getOffset(),
-                                Block, Attempt);
+                                E.resize(Block, 32), High);
   return E.inlineCopy(*Draw.getBody(), Words.getResults());
 }
 
@@ -29,8 +35,8 @@ Values emitBlock(Emitter &E, DrawOp Draw, Value Block, Value Attempt) {
 Value emitAlone(Emitter &E, DrawOp Draw) {
   int64_t Width = Draw.getValuesPerBlock();
   Value Element = Draw.getElement();
-  Values Candidates =
-      emitBlock(E, Draw, E.div(Element, Width), Draw.getAttempt());
+  Value Block = E.div(Element, Width);
+  Values Candidates = emitBlock(E, Draw, Block, Block);
   Value Place = E.bitAnd(E.resize(Element, 32), Width - 1);
   Value Chosen = Candidates[0];
   for (int64_t I = 1; I < Width; ++I)
@@ -106,6 +112,7 @@ public:
       Next.Length =
           E.min(E.min(E.sub(Count, Done), E.sub(E.i64(Size), Next.Skew)),
                 Elements.countNeighbours(E, Done));
+      Next.Length = E.min(Next.Length, countBeforeCarry(Next.First));
       narrowLoop(E, Loop, Done, Next.Length);
       share(Next, Arrays,
             [&](DrawOp Draw, Value Array) { fillChunk(Array, Draw, Next); });
@@ -114,6 +121,11 @@ public:
   }
 
 private:
+  /// The elements from `First` on whose blocks share their upper word.
+  Value countBeforeCarry(Value First) {
+    return E.add(E.bitAnd(E.bitNot(First), UINT32_MAX), 1);
+  }
+
   Values allocate(int64_t Size) {
     return llvm::map_to_vector(Shared, [&](DrawOp Draw) {
       return Loop.getDense()
@@ -160,8 +172,7 @@ private:
         E.div(E.sub(Part.First, Part.Skew), Draw.getValuesPerBlock());
     auto EmitGroup = [&](Value Step) {
       Value Group = E.add(Skipped, Step);
-      Values Drawn =
-          emitBlock(E, Draw, E.add(FirstBlock, Group), E.zero(E.getI32Type()));
+      Values Drawn = emitBlock(E, Draw, E.add(FirstBlock, Group), FirstBlock);
       StoreGroupOp::create(E, Drawn, Array, Group);
     };
     if (Lanes == 1)

@@ -15,7 +15,6 @@ constexpr int Rounds = 10;
 constexpr size_t Words = 4;
 constexpr std::array<int64_t, 2> Multipliers = {0xD2511F53, 0xCD9E8D57};
 constexpr std::array<int64_t, 2> KeySteps = {0x9E3779B9, 0xBB67AE85};
-constexpr int64_t AttemptShift = 44;
 constexpr int64_t WordMask = 0xFFFFFFFF;
 
 /// A kernel with more draws has much else to do, so a loop over the rounds does
@@ -56,11 +55,10 @@ private:
   }
 
   State begin(PhiloxOp::Adaptor Op) {
-    Value Attempt = E.shl(E.resize(Op.getAttempt(), 64), AttemptShift);
-    auto [Word0, Word1] = split(mix(Op.getBlock(), Attempt));
     auto [Word2, Word3] = split(Op.getOffset());
     auto [Key0, Key1] = split(Op.getSeed());
-    return {Word0, Word1, cross(Word2), cross(Word3), Key0, cross(Key1)};
+    return {Op.getLow(),  Op.getHigh(), cross(Word2),
+            cross(Word3), Key0,         cross(Key1)};
   }
 
   State advance(State Now, int Count) {

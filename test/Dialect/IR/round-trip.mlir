@@ -73,7 +73,7 @@ opkiln.operator @lowered {
     %dense = opkiln.is_dense %t {along = 0 : i32} : <i32, 1>
     %attempt = arith.constant 0 : i32
     // CHECK: opkiln.philox
-    %w:4 = opkiln.philox %n, %n, %tile, %attempt : i64, i64, i64, i32 -> i32
+    %w:4 = opkiln.philox %n, %n, %attempt, %attempt : i64, i64, i32, i32 -> i32
     // CHECK: opkiln.store_group %{{.*}}, %{{.*}} : i32, i32 to %{{.*}}[%{{.*}}] : <i32, 1>
     opkiln.store_group %w#0, %w#1 : i32, i32 to %t[%tile] : <i32, 1>
     // CHECK: opkiln.prefetch %{{.*}}[%{{.*}}], %{{.*}} : <i32, 1>

@@ -11,9 +11,8 @@
 // CHECK: return %[[W0]], %[[W1]], %[[W2]], %[[W3]]
 func.func @all_ones() -> (i32, i32, i32, i32) {
   %ones = arith.constant -1 : i64
-  %block = arith.constant 0xfffffffffff : i64
-  %attempt = arith.constant 0xfffff : i32
-  %w:4 = opkiln.philox %ones, %ones, %block, %attempt : i64, i64, i64, i32 -> i32
+  %word = arith.constant -1 : i32
+  %w:4 = opkiln.philox %ones, %ones, %word, %word : i64, i64, i32, i32 -> i32
   return %w#0, %w#1, %w#2, %w#3 : i32, i32, i32, i32
 }
 
@@ -26,8 +25,8 @@ func.func @all_ones() -> (i32, i32, i32, i32) {
 // HALVES: vector.shuffle %{{.*}} [0, 1, 2, 3, 4, 5, 6, 7]
 // GPU: arith.muli %{{.*}} : vector<8xi64>
 // GPU-NOT: vector.shuffle
-func.func @lanes(%seed: i64, %blocks: vector<8xi64>, %attempt: i32) -> vector<8xi32> {
-  %w:4 = opkiln.philox %seed, %seed, %blocks, %attempt : i64, i64, vector<8xi64>, i32 -> vector<8xi32>
+func.func @lanes(%seed: i64, %blocks: vector<8xi32>, %high: i32) -> vector<8xi32> {
+  %w:4 = opkiln.philox %seed, %seed, %blocks, %high : i64, i64, vector<8xi32>, i32 -> vector<8xi32>
   return %w#0 : vector<8xi32>
 }
 
@@ -39,13 +38,14 @@ opkiln.operator @many_draws {
 ^bb0(%n: i64, %out: !opkiln.tensor<i32, 1>):
   opkiln.kernel %n {
   ^bb0(%tile: i64):
-    %blocks = vector.broadcast %tile : i64 to vector<8xi64>
+    %low = arith.trunci %tile : i64 to i32
+    %blocks = vector.broadcast %low : i32 to vector<8xi32>
     %first = arith.constant 0 : i32
-    %a:4 = opkiln.philox %n, %n, %blocks, %first : i64, i64, vector<8xi64>, i32 -> vector<8xi32>
-    %b:4 = opkiln.philox %n, %n, %blocks, %a#0 : i64, i64, vector<8xi64>, vector<8xi32> -> vector<8xi32>
-    %c:4 = opkiln.philox %n, %n, %blocks, %b#0 : i64, i64, vector<8xi64>, vector<8xi32> -> vector<8xi32>
-    %d:4 = opkiln.philox %n, %n, %blocks, %c#0 : i64, i64, vector<8xi64>, vector<8xi32> -> vector<8xi32>
-    %e:4 = opkiln.philox %n, %n, %blocks, %d#0 : i64, i64, vector<8xi64>, vector<8xi32> -> vector<8xi32>
+    %a:4 = opkiln.philox %n, %n, %blocks, %first : i64, i64, vector<8xi32>, i32 -> vector<8xi32>
+    %b:4 = opkiln.philox %n, %n, %blocks, %a#0 : i64, i64, vector<8xi32>, vector<8xi32> -> vector<8xi32>
+    %c:4 = opkiln.philox %n, %n, %blocks, %b#0 : i64, i64, vector<8xi32>, vector<8xi32> -> vector<8xi32>
+    %d:4 = opkiln.philox %n, %n, %blocks, %c#0 : i64, i64, vector<8xi32>, vector<8xi32> -> vector<8xi32>
+    %e:4 = opkiln.philox %n, %n, %blocks, %d#0 : i64, i64, vector<8xi32>, vector<8xi32> -> vector<8xi32>
     opkiln.store_lanes %e#0, %out[%tile : i64] {along = 0 : i32} : vector<8xi32> -> <i32, 1>
   }
 }
