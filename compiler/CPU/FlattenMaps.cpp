@@ -79,7 +79,7 @@ struct FlattenMaps : impl::FlattenMapsBase<FlattenMaps> {
   void runOnOperation() override {
     for (MapOp Map : collect<MapOp>(getOperation()))
       if (Map.getExtents().size() > 1 && !Map.getCold() &&
-          estimateCost(*Map.getBody()) <= LongestBody && isElementwise(Map))
+          estimateSize(*Map.getBody()) <= LongestBody && isElementwise(Map))
         flatten(Map);
   }
 };

@@ -8,6 +8,9 @@
 
 namespace opkiln {
 
+/// A look-up in a longer array is quicker by loads than by permutations.
+constexpr int64_t MostPermutedEntries = 256;
+
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "compiler/CPU/Passes.h.inc"

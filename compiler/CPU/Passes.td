@@ -106,6 +106,39 @@ def StageGathers : Pass<"stage-gathers", "::mlir::ModuleOp"> {
                            "::mlir::scf::SCFDialect"];
 }
 
+def LocalizeTables : Pass<"localize-tables", "::mlir::ModuleOp"> {
+  let summary = "Let short loops look small tables up in scratch arrays";
+  let description = [{
+    Needs `--plan-workspace`. A loop that gathers 32-bit elements from a
+    temporary gets a copy for when that is small. The copy reads an array that
+    each tile fills once, and that `--permute-look-ups` can keep in registers.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
+def PermuteLookUps : Pass<"permute-look-ups", "::mlir::ModuleOp"> {
+  let summary = "Gather from small scratch arrays by permuting registers";
+  let description = [{
+    Needs `--vectorize`, and AVX-512. Applies to an array of 32-bit elements
+    whose size is a power of two, where it beats a load for each lane.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::LLVM::LLVMDialect",
+                           "::mlir::vector::VectorDialect"];
+}
+
+def InterleaveChains : Pass<"interleave-chains", "::mlir::ModuleOp"> {
+  let summary = "Run long chains of arithmetic on several vectors at once";
+  let description = [{
+    Needs `--expand-draws`. Moves each such chain of a loop with `lanes` to a
+    loop with more lanes, which touches only scratch arrays. One vector alone
+    would leave the processor waiting for each result of a polynomial.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
 def StopFailedTiles : Pass<"stop-failed-tiles", "::mlir::ModuleOp"> {
   let summary = "End a tile at a failed check of its own code";
   let description = [{

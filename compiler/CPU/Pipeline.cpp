@@ -8,6 +8,7 @@ namespace opkiln {
 
 void buildCPUPipeline(OpPassManager &Passes, const Target &Machine) {
   unsigned Lanes = Machine.Lanes;
+  bool AVX512 = Machine.Architecture == OPKILN_X86_64_V4;
   Passes.addPass(createStopFailedTiles());
   Passes.addPass(createSpecializeKernels());
   addFusion(Passes);
@@ -32,18 +33,23 @@ void buildCPUPipeline(OpPassManager &Passes, const Target &Machine) {
     Passes.addPass(createCompactLanes());
     addCleanup(Passes);
   }
+  if (AVX512)
+    Passes.addPass(createLocalizeTables());
   Passes.addPass(createStageGathers());
+  // Baseline x86-64 calls a function for each fma.
+  if (Machine.hostHasFma())
+    Passes.addPass(createInterleaveChains());
   addCleanup(Passes);
   Passes.addPass(createSplitDenseLoops());
   Passes.addPass(createHoistUniform());
   addCleanup(Passes);
   Passes.addPass(createForToWhileLoopPass());
   Passes.addPass(createVectorize());
-  Passes.addPass(
-      createLowerPacks({.AVX512 = Machine.Architecture == OPKILN_X86_64_V4}));
+  if (AVX512)
+    Passes.addPass(createPermuteLookUps());
+  Passes.addPass(createLowerPacks({.AVX512 = AVX512}));
   Passes.addPass(createExpandHighProducts());
   // AVX-512 has twice the registers.
-  bool AVX512 = Machine.Architecture == OPKILN_X86_64_V4;
   Passes.addPass(createExpandPhilox({.MostLanes = (AVX512 ? 4 : 2) * Lanes}));
   Passes.addPass(createVectorizeCollectives({.Lanes = Lanes}));
   addCleanup(Passes);

@@ -37,7 +37,7 @@ bool isCopy(MapOp Map) {
   bool Checks = !collect<CheckOp>(Map).empty();
   return Arithmetic <= MostArithmetic && collect<DrawOp>(Map).empty() &&
          !collect<StoreOp>(Map).empty() &&
-         estimateCost(*Map.getBody()) <=
+         estimateSize(*Map.getBody()) <=
              (Checks ? LongestIndexingBody : LongestPlainBody);
 }
 

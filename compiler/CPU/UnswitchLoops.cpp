@@ -16,12 +16,12 @@ namespace {
 constexpr int64_t LongestRest = 50;
 
 scf::IfOp findSwitch(ParallelOp Loop) {
-  int64_t Whole = estimateCost(*Loop.getBody());
+  int64_t Whole = estimateSize(*Loop.getBody());
   for (scf::IfOp If : Loop.getBody()->getOps<scf::IfOp>()) {
     if (!isDefinedOutside(Loop, If.getCondition()) ||
         llvm::none_of(If->getRegions(), isCostly) || !If.elseBlock())
       continue;
-    int64_t Own = estimateCost(*If.thenBlock()) + estimateCost(*If.elseBlock());
+    int64_t Own = estimateSize(*If.thenBlock()) + estimateSize(*If.elseBlock());
     if (Whole - Own <= LongestRest)
       return If;
   }

@@ -1,6 +1,6 @@
 #include "compiler/Interpreter/Arithmetic.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "dialect/IR/Ops.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/ADT/APSInt.h"
 
@@ -155,7 +155,7 @@ Formula findFormula(OpResult Result) {
     return getConstant(Constant.getValue());
   if (isa<arith::SelectOp>(Op))
     return [](const Bits *Operands) { return Operands[Operands[0] ? 1 : 2]; };
-  if (isa<arith::BitcastOp>(Op))
+  if (isa<arith::BitcastOp, RarelyOp>(Op))
     return [](const Bits *Operands) { return Operands[0]; };
   if (Op->getNumOperands() == 0)
     return nullptr;

@@ -150,6 +150,7 @@ private:
   Item buildAbs(StringRef Name, const Items &Arguments);
   Item buildMinMax(StringRef Name, const Items &Arguments);
   Item buildBitFunction(StringRef Name, const Items &Arguments);
+  Item buildRarely(StringRef Name, const Items &Arguments);
   Item buildExtent(StringRef Name, const Items &Arguments);
 
   // Conversions.cpp

@@ -49,6 +49,7 @@ ArrayRef<Builder::Builtin> Builder::getBuiltins() {
       {"on_gpu", 0, &Builder::buildOnGPU},
       {"prefetch", 2, nullptr, &Builder::buildPrefetch, true},
       {"rank_digits", 3, nullptr, &Builder::buildRank},
+      {"rarely", 1, &Builder::buildRarely},
       {"reduce", 2, &Builder::buildReduce, nullptr, true},
       {"round_to", 2, &Builder::buildRoundTo},
       {"scan", 2, &Builder::buildScan},
@@ -178,6 +179,12 @@ Item Builder::buildBitFunction(StringRef Name, const Items &Arguments) {
   return Scalar{X[0].Type,
                 arith::MulUIExtendedOp::create(Ops, Ops.loc(), X[0].IR, X[1].IR)
                     .getHigh()};
+}
+
+Item Builder::buildRarely(StringRef /*Name*/, const Items &Arguments) {
+  Value Condition =
+      coerce(Arguments[0], ScalarType::Bool, "the argument of 'rarely'");
+  return Scalar{ScalarType::Bool, Ops.fold<RarelyOp>(Condition)};
 }
 
 Item Builder::buildExtent(StringRef /*Name*/, const Items &Arguments) {

@@ -57,6 +57,19 @@ def CheckOp : Opkiln_Op<"check", [MemoryEffects<[MemWrite]>]> {
   let hasCanonicalizeMethod = 1;
 }
 
+def RarelyOp : Opkiln_Op<"rarely", [Pure]> {
+  let summary = "A condition that is hardly ever true";
+  let description = [{
+    Gives its operand. A branch on it costs the other elements nothing but the
+    test: it gets no queue, and its draws are made only where it is taken.
+    Example: `%seldom = opkiln.rarely %in_doubt`.
+  }];
+  let arguments = (ins I1:$condition);
+  let results = (outs I1:$result);
+  let assemblyFormat = "$condition attr-dict";
+  let hasFolder = 1;
+}
+
 def RngStateOp : Opkiln_Op<"rng_state", [Pure]> {
   let summary = "The seed and offset of the call";
   let description = [{
@@ -93,8 +106,9 @@ def DrawOp : Opkiln_Op<"draw", [Pure, SingleBlock]> {
   let description = [{
     The region maps the four words of a block to k values, where k is a power
     of two, and uses nothing else but constants. The result is value
-    `element mod k` of block `element / k`, with the block made as by
-    `opkiln.philox`. `offset` includes the number of the site.
+    `element mod k` of block `element / k`, which is under 2^44. The counter of
+    `opkiln.philox` is `block + (attempt << 44) + (offset << 64)`, where `offset`
+    includes the number of the site.
     ```mlir
     %x = opkiln.draw %seed, %offset, %element, %attempt : i32 {
     ^bb0(%a: i32, %b: i32, %c: i32, %d: i32):

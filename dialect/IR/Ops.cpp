@@ -182,6 +182,10 @@ LogicalResult CheckOp::canonicalize(CheckOp Op, PatternRewriter &Rewriter) {
   return success();
 }
 
+OpFoldResult RarelyOp::fold(FoldAdaptor Known) {
+  return Known.getCondition() ? getCondition() : OpFoldResult();
+}
+
 LogicalResult RngStateOp::verify() { return verifyInsideStage(*this); }
 
 LogicalResult DrawOp::verifyRegions() {

@@ -59,7 +59,7 @@ Value Emitter::scratch(Type Element, int64_t Size) {
 }
 
 Value Emitter::paddedScratch(Type Element, int64_t Size, unsigned Lanes) {
-  Value Array = scratch(Element, Size + Lanes);
+  Value Array = scratch(Element, Size + (InterleavedVectors * Lanes));
   Array.getDefiningOp()->setAttr(PaddedAttr, getUnitAttr());
   return Array;
 }

@@ -18,6 +18,10 @@ constexpr llvm::StringLiteral KnownDTypeAttr = "known_dtype";
 /// Marks a scratch array whose neighbours need no mask at the end of a loop.
 constexpr llvm::StringLiteral PaddedAttr = "padded";
 
+/// A loop over padded arrays may take this many vectors at once. With more, the
+/// registers would not hold their values.
+constexpr int64_t InterleavedVectors = 2;
+
 inline bool isPadded(mlir::Value Tensor) {
   auto Scratch = Tensor.getDefiningOp<ScratchOp>();
   return Scratch && Scratch->hasAttr(PaddedAttr);

@@ -61,11 +61,19 @@ inline mlir::Value loadField(Emitter &E, mlir::Value Struct, size_t Offset) {
       E, E.getI64Type(), addressOfField(E, Struct, Offset), sizeof(uint64_t));
 }
 
-/// Tells LLVM that a condition nearly always holds.
-inline mlir::Value likely(Emitter &E, mlir::Value Condition) {
+/// Tells LLVM what a condition nearly always is.
+inline mlir::Value expect(Emitter &E, mlir::Value Condition, bool Usual) {
   if (mlir::matchPattern(Condition, mlir::m_Constant()))
     return Condition;
-  return mlir::LLVM::ExpectOp::create(E, Condition, E.boolean(true));
+  return mlir::LLVM::ExpectOp::create(E, Condition, E.boolean(Usual));
+}
+
+inline mlir::Value likely(Emitter &E, mlir::Value Condition) {
+  return expect(E, Condition, true);
+}
+
+inline mlir::Value unlikely(Emitter &E, mlir::Value Condition) {
+  return expect(E, Condition, false);
 }
 
 } // namespace opkiln

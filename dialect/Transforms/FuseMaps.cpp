@@ -199,7 +199,7 @@ void inlineProducer(TemporaryOp Temporary) {
   if (!Producer || !findDefinition(Producer, Temporary) ||
       !isRepeatable(Producer) ||
       (Loads.size() > 1 &&
-       estimateCost(*Producer.getBody()) > LongestRepeatedBody))
+       estimateSize(*Producer.getBody()) > LongestRepeatedBody))
     return;
   for (LoadOp Load : Loads)
     computeAt(Load, Producer);

@@ -106,8 +106,8 @@ Value addLoopsByDType(Emitter &E, ParallelOp Loop, Value Count) {
   if (Conversions.empty() || DTypes.size() > MostDTypeVersions)
     return Count;
   if (Conversions.size() == 1) {
-    if (!isa<LoadOp>(Conversions[0].first) ||
-        estimateCost(*Loop.getBody()) > LongestTinyBody)
+    if (isa<LoadOp>(Conversions[0].first) &&
+        estimateSize(*Loop.getBody()) > LongestTinyBody)
       return Count;
     llvm::erase_if(DTypes, [](opkiln_dtype D) { return D != OPKILN_FLOAT32; });
   }
@@ -166,7 +166,7 @@ scf::ForOp addScalarLoop(Emitter &E, ParallelOp Loop, Value Begin, Value End) {
 }
 
 void splitForCPU(ParallelOp Loop) {
-  int64_t Cost = estimateCost(*Loop.getBody());
+  int64_t Cost = estimateSize(*Loop.getBody());
   if (Cost > LongestBody ||
       !(needsMasks<LoadOp>(Loop) || needsMasks<StoreOp>(Loop)))
     return;
@@ -230,7 +230,7 @@ bool deservesPlainCopy(scf::ForOp Loop) {
          !Loop->getParentOfType<ParallelOp>() &&
          collect<ParallelOp>(Loop).empty() &&
          collect<scf::ForOp>(Loop).size() == 1 &&
-         estimateCost(*Loop.getBody()) <= LongestScalarBody;
+         estimateSize(*Loop.getBody()) <= LongestScalarBody;
 }
 
 /// Adds a copy of a scalar loop for plain layouts and the usual dtypes.

@@ -18,8 +18,23 @@ int64_t getOwnCost(Operation &Op) {
   return Op.hasTrait<OpTrait::ConstantLike>() ? 0 : 1;
 }
 
+int64_t addCosts(Block &Body, bool WithRare) {
+  int64_t Cost = 0;
+  for (Operation &Op : Body) {
+    int64_t Inner = getOwnCost(Op);
+    for (Region &Nested : Op.getRegions())
+      if (!Nested.empty() && (WithRare || !isRare(Nested)))
+        Inner += addCosts(Nested.front(), WithRare);
+    auto Draw = dyn_cast<DrawOp>(Op);
+    Cost += Draw ? Inner / Draw.getValuesPerBlock() : Inner;
+  }
+  return Cost;
+}
+
 bool isCoincidence(Value Condition, bool Holds) {
   Operation *Op = Condition.getDefiningOp();
+  if (isa_and_present<RarelyOp>(Op))
+    return Holds;
   if (auto Compare = dyn_cast_if_present<arith::CmpIOp>(Op))
     return Compare.getPredicate() ==
                (Holds ? arith::CmpIPredicate::eq : arith::CmpIPredicate::ne) &&
@@ -176,18 +191,9 @@ bool isWrittenIn(Operation *Scope, Value Tensor) {
   });
 }
 
-int64_t estimateCost(Block &Body) {
-  int64_t Cost = 0;
-  for (Operation &Op : Body) {
-    int64_t Inner = getOwnCost(Op);
-    for (Region &Nested : Op.getRegions())
-      for (Block &NestedBody : Nested)
-        Inner += estimateCost(NestedBody);
-    auto Draw = dyn_cast<DrawOp>(Op);
-    Cost += Draw ? Inner / Draw.getValuesPerBlock() : Inner;
-  }
-  return Cost;
-}
+int64_t estimateCost(Block &Body) { return addCosts(Body, /*WithRare=*/false); }
+
+int64_t estimateSize(Block &Body) { return addCosts(Body, /*WithRare=*/true); }
 
 bool isCostly(Region &Branch) {
   constexpr int64_t ShortestCostly = 60;
@@ -198,7 +204,13 @@ bool isCostly(Region &Branch) {
 
 bool isRare(Region &Branch) {
   auto If = dyn_cast<scf::IfOp>(Branch.getParentOp());
-  return If && isCoincidence(If.getCondition(), &Branch == &If.getThenRegion());
+  if (!If)
+    return false;
+  // Where one iteration takes such a branch, all do.
+  auto Loop = If->getParentOfType<ParallelOp>();
+  if (Loop && isDefinedOutside(Loop, If.getCondition()))
+    return false;
+  return isCoincidence(If.getCondition(), &Branch == &If.getThenRegion());
 }
 
 } // namespace opkiln

@@ -63,10 +63,14 @@ bool isWrittenIn(mlir::Operation *Scope, mlir::Value Tensor);
 /// A rough count of the instructions that one run of a block takes.
 int64_t estimateCost(mlir::Block &Body);
 
+/// The same with its rare branches, which a copy of the block would repeat.
+int64_t estimateSize(mlir::Block &Body);
+
 /// Whether a branch is too long to run for idle lanes.
 bool isCostly(mlir::Region &Branch);
 
-/// Whether a branch is taken only when two words that vary happen to be equal.
+/// Whether a branch is taken only under `opkiln.rarely`, or when two words that
+/// vary happen to be equal.
 bool isRare(mlir::Region &Branch);
 
 } // namespace opkiln

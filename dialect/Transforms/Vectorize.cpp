@@ -1,4 +1,4 @@
-#include "dialect/Transforms/Emitter.h"
+#include "dialect/Transforms/Frame.h"
 #include "dialect/Transforms/Passes.h"
 #include "dialect/Transforms/Uniformity.h"
 
@@ -88,6 +88,9 @@ private:
       llvm::TypeSwitch<Operation *>(&Op)
           .Case<scf::IfOp, scf::WhileOp, LoadOp, StoreOp, StoreGroupOp,
                 EnqueueOp, CheckOp>([&](auto Typed) { emit(Typed, Mask); })
+          .Case([&](RarelyOp Hint) {
+            Built.map(Hint.getResult(), scalar(Hint.getCondition()));
+          })
           .Default([&](Operation *Other) { emitElementwise(Other); });
     }
   }
@@ -171,8 +174,10 @@ private:
     if (Branch.empty() || (llvm::all_of(Branch.front(), IsPlain) &&
                            estimateCost(Branch.front()) <= ShortBranch))
       return emitBranch(If, Branch, Mask);
+    Value IsTaken = E.any(Mask);
     return E.ifElse(
-        E.any(Mask), [&] { return emitBranch(If, Branch, Mask); },
+        isRare(Branch) ? unlikely(E, IsTaken) : IsTaken,
+        [&] { return emitBranch(If, Branch, Mask); },
         [&] { return zerosFor(If.getResults()); });
   }
 
@@ -408,6 +413,10 @@ struct Vectorize : impl::VectorizeBase<Vectorize> {
       if (Loop.getLanes() && failed(LoopVectorizer(Loop, GPU).run()))
         return signalPassFailure();
     llvm::for_each(collect<StoreGroupOp>(getOperation()), splitGroup);
+    for (RarelyOp Hint : collect<RarelyOp>(getOperation())) {
+      Emitter E(Hint);
+      replaceOp(Hint, unlikely(E, Hint.getCondition()));
+    }
     for (EnqueueOp Enqueue : collect<EnqueueOp>(getOperation())) {
       Emitter E(Enqueue);
       replaceOp(Enqueue,

@@ -1,4 +1,5 @@
 // RUN: opkiln-opt %s --compact-lanes --canonicalize --cse | FileCheck %s
+// RUN: opkiln-opt %s --scf-for-to-while --vectorize | FileCheck %s --check-prefix=RARE --implicit-check-not=opkiln.rarely
 
 // CHECK-LABEL: @retries_are_queued
 // CHECK: scf.for %{{.*}} step %c512_i64
@@ -85,6 +86,29 @@ opkiln.operator @cheap_branches_stay {
       %late = arith.cmpi sgt, %j, %tile : i64
       scf.if %late {
         opkiln.store %j, %out[%j] : <i64, 1>
+      }
+    }
+  }
+}
+
+// CHECK-LABEL: @rare_branches_stay
+// CHECK-NOT: opkiln.{{scratch|enqueue}}
+// RARE-LABEL: @rare_branches_stay
+// RARE: %[[ANY:.*]] = llvm.intr.expect %{{.*}}, %false
+// RARE-NEXT: scf.if %[[ANY]]
+opkiln.operator @rare_branches_stay {
+^bb0(%n: i64, %out: !opkiln.tensor<i64, 1>):
+  %one = arith.constant 1 : i64
+  opkiln.kernel %n {
+  ^bb0(%tile: i64):
+    opkiln.parallel %n attributes {lanes = 8 : i32} {
+    ^bb0(%j: i64):
+      %late = arith.cmpi sgt, %j, %tile : i64
+      %seldom = opkiln.rarely %late
+      scf.if %seldom {
+        scf.for %k = %one to %j step %one : i64 {
+          opkiln.store %k, %out[%j] : <i64, 1>
+        }
       }
     }
   }

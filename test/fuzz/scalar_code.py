@@ -69,7 +69,7 @@ class ScalarCode:
             operand = f"{{{self.rng.choice(NUMBERS)}}}"
             compared = [f"({operand} {op} {operand})" for op in ["<", "<=", "==", "!=", ">", ">="]]
             logical = [f"({{same}} {op} {{same}})" for op in ["&&", "||", "^"]]
-            return [*common, *compared, *logical, "!{same}"]
+            return [*common, *compared, *logical, "!{same}", "rarely({same})"]
         common += [f"({{same}} {op} {{same}})" for op in "+-*/"]
         common += ["min({same}, {same})", "max({same}, {same})", "abs({same})", "(-{same})"]
         twin = self.rng.choice(SAME_WIDTH[type_[-2:]])

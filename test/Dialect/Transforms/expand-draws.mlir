@@ -1,7 +1,7 @@
 // RUN: opkiln-opt %s --expand-draws --canonicalize | FileCheck %s --implicit-check-not=opkiln.draw
 
 // CHECK-LABEL: @neighbours_share_one_block
-// CHECK: %[[DRAWN:.*]] = opkiln.scratch 264 {padded, per_thread} : <i32, 1>
+// CHECK: %[[DRAWN:.*]] = opkiln.scratch 272 {padded, per_thread} : <i32, 1>
 // CHECK: scf.while
 // CHECK: opkiln.position
 // CHECK: opkiln.parallel %{{.*}} attributes {dense, lanes = 32 : i32}
