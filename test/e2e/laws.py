@@ -191,17 +191,18 @@ LAWS = {
     "bernoulli": Law(
         ("p",), stats.bernoulli, [(0.3,), (0.5,), (1e-4,), (0.999,)], ranges=[(0, 1)], counts=True
     ),
-    # Rejection takes over from inversion at a mean of 10. For scalars a table replaces both, up
+    # Rejection takes over from inversion at a rate of 8e6. For scalars a table replaces both, up
     # to a variance of about 21,000.
     "poisson": Law(
         ("lam",),
         at_any_width(stats.poisson),
         [(4,), (100,)],
-        [(lam,) for lam in (1e-4, 9.999, 10, 20, 1000, 20_000, 22_000, 1e6)],
+        [(lam,) for lam in (1e-4, 10, 20, 64, 1000, 20_000, 22_000, 1e6, 8e6, 8.1e6)],
         [(1e10,), (1e15,)],
         [(0.01, 1e5)],
         counts=True,
     ),
+    # Here rejection takes over at a mean of 10.
     "binomial": Law(
         ("n", "p"),
         at_any_width(stats.binom),

@@ -25,6 +25,39 @@ def test_masses_against_mpmath(everywhere, n, p, tolerance):
             assert abs(binomial / exact - 1) < tolerance
 
 
+def words_around_steps(rate, rng):
+    """Words on both sides of where the count steps up, and the count of each."""
+    reach = 9 * rate**0.5 + 25
+    counts = np.arange(max(int(rate - reach), 0), int(rate + reach))
+    # SciPy's distribution function loses too many digits in the tail of a large rate.
+    sums = np.cumsum(np.cumprod(np.r_[1, np.longdouble(rate) / counts[1:]]))
+    # The greatest word that gives each count or less, with its fraction.
+    steps = np.float64(sums / sums[-1] * 2**32 - 0.5)
+    distances = np.r_[0, 1, rng.integers(-(2 ** np.arange(2, 20, 2)), 2 ** np.arange(2, 20, 2))]
+    chosen = np.floor(rng.permutation(steps)[:200])
+    words = np.unique(np.clip(np.add.outer(chosen, distances), 0, 2**32 - 1))
+    # An error of 1e-12 may move a word that lies right on a step.
+    below, above = (np.searchsorted(steps, words + slack) for slack in (-0.01, 0.01))
+    return words[below == above].astype(np.int64), counts[below[below == above]]
+
+
+def check_poisson_quantiles(run, rates):
+    rng = np.random.default_rng(1)
+    words, counts = zip(*(words_around_steps(rate, rng) for rate in rates), strict=True)
+    found = run("poisson_quantiles", np.concatenate(words), np.repeat(rates, [*map(len, words)]))
+    np.testing.assert_array_equal(found, np.concatenate(counts))
+
+
+def test_poisson_steps_at_the_right_word(fastest):
+    # The estimate is worst where its range of counts and that of quantiles end together.
+    rates = np.r_[np.geomspace(1e-3, 8e6, 1000), np.linspace(1, 70, 3000)]
+    check_poisson_quantiles(fastest, rates)
+
+
+def test_poisson_steps_where_its_methods_meet(everywhere):
+    check_poisson_quantiles(everywhere, np.array([0, 1e-300, 1e-9, 4, 44, 45, 63.999, 64, 8e6]))
+
+
 @pytest.mark.parametrize(
     "law",
     [
