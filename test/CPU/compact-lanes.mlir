@@ -1,5 +1,4 @@
 // RUN: opkiln-opt %s --compact-lanes --canonicalize --cse | FileCheck %s
-// RUN: opkiln-opt %s --scf-for-to-while --vectorize | FileCheck %s --check-prefix=RARE --implicit-check-not=opkiln.rarely
 
 // CHECK-LABEL: @retries_are_queued
 // CHECK: scf.for %{{.*}} step %c512_i64
@@ -93,9 +92,6 @@ opkiln.operator @cheap_branches_stay {
 
 // CHECK-LABEL: @rare_branches_stay
 // CHECK-NOT: opkiln.{{scratch|enqueue}}
-// RARE-LABEL: @rare_branches_stay
-// RARE: %[[ANY:.*]] = llvm.intr.expect %{{.*}}, %false
-// RARE-NEXT: scf.if %[[ANY]]
 opkiln.operator @rare_branches_stay {
 ^bb0(%n: i64, %out: !opkiln.tensor<i64, 1>):
   %one = arith.constant 1 : i64

@@ -124,3 +124,22 @@ opkiln.operator @groups_interleave {
     }
   }
 }
+
+// CHECK-LABEL: @a_rare_branch_is_unlikely
+// CHECK-NOT: opkiln.rarely
+// CHECK: %[[ANY:.*]] = llvm.intr.expect %{{.*}}, %false
+// CHECK-NEXT: scf.if %[[ANY]]
+opkiln.operator @a_rare_branch_is_unlikely {
+^bb0(%n: i64, %out: !opkiln.tensor<i64, 1>):
+  opkiln.kernel %n {
+  ^bb0(%tile: i64):
+    opkiln.parallel %n attributes {lanes = 8 : i32} {
+    ^bb0(%j: i64):
+      %late = arith.cmpi sgt, %j, %tile : i64
+      %seldom = opkiln.rarely %late
+      scf.if %seldom {
+        opkiln.store %j, %out[%j] : <i64, 1>
+      }
+    }
+  }
+}
