@@ -147,6 +147,33 @@ def test_row_with_a_seed_draws_as_it_would_alone(everywhere, fastest):
         assert sample(fastest, row, seed=int(seed), offset=int(offset)) == expected
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("classes", [1, 3, 16, 33, 48, 49])
+def test_short_rows_draw_together_as_each_would_alone(everywhere, fastest, classes, dtype):
+    rng, rows = np.random.default_rng(classes), 700
+    # Rounding makes ties.
+    logits = np.round(2 * rng.standard_normal((rows, classes)), 1).astype(dtype)
+    logits[:, 1:][rng.random((rows, classes - 1)) < 0.1] = -np.inf
+    choices = {"temperature": [0, 0.5, 1, 9], "top_k": [0, 1, 2, 20], "top_p": [0.3, 0.9, 1, 1]}
+    settings = {name: rng.choice(values, rows) for name, values in choices.items()}
+    seeds = np.arange(rows)
+    offsets = np.zeros_like(seeds)
+    drawn = everywhere("sample_logits_tensors", logits, seeds, offsets, *settings.values())
+    for row in range(rows):
+        own = {name: values[row].item() for name, values in settings.items()}
+        assert sample(fastest, logits[row], seed=row, **own) == drawn[row]
+
+
+@pytest.mark.parametrize(
+    ("bad", "message"), [(np.inf, r"logits\[700, 0\] is inf, "), (-np.inf, "row 700 is -inf")]
+)
+def test_bad_short_rows(everywhere, bad, message):
+    logits = np.zeros((2000, 3), np.float32)
+    logits[700:] = bad
+    with pytest.raises(CallError, match=message):
+        sample(everywhere, logits)
+
+
 @pytest.mark.parametrize(
     ("place", "bad", "message"),
     [
