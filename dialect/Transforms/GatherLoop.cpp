@@ -7,7 +7,7 @@ using namespace mlir;
 namespace opkiln {
 namespace {
 
-constexpr int64_t ElementsAhead = 128;
+constexpr int64_t ElementsAhead = 64;
 /// A hint for an element in a near cache costs as much as three loads.
 constexpr int64_t MostCachedBytes = int64_t{1} << 18;
 /// Each more would multiply the versions for their dtypes.
@@ -97,7 +97,7 @@ private:
     };
     auto Hint = [&](Value J) {
       for (Value Address : getAddresses(J))
-        emitPrefetch(E, Address);
+        LLVM::Prefetch::create(E, Address, /*rw=*/0U, /*hint=*/3U, /*cache=*/1U);
     };
     // Each gives the number of elements that it has read.
     auto None = [&] { return Values{E.i64(0)}; };
@@ -143,10 +143,6 @@ SmallVector<GatherGroup> groupGathers(Operation *Root) {
 void emitGathers(Emitter &E, const GatherGroup &Group,
                  function_ref<View(Value)> GetView) {
   GatherLoop(E, Group, GetView).emit();
-}
-
-void emitPrefetch(Emitter &E, Value Address) {
-  LLVM::Prefetch::create(E, Address, /*rw=*/0U, /*hint=*/1U, /*cache=*/1U);
 }
 
 } // namespace opkiln

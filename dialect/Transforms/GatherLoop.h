@@ -14,10 +14,6 @@ llvm::SmallVector<GatherGroup> groupGathers(mlir::Operation *Root);
 void emitGathers(Emitter &E, const GatherGroup &Group,
                  llvm::function_ref<View(mlir::Value)> GetView);
 
-/// Starts to fetch a line into the second-level cache. The first has room for
-/// too few misses.
-void emitPrefetch(Emitter &E, mlir::Value Address);
-
 } // namespace opkiln
 
 #endif // OPKILN_DIALECT_TRANSFORMS_GATHERLOOP_H
