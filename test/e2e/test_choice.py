@@ -181,6 +181,13 @@ def test_all_of_a_count(fastest):
     assert fit_counts(np.bincount(np.arange(n) * 16 // n * 16 + picks * 16 // n)) > ALARM
 
 
+@pytest.mark.parametrize("size", [499, 500, 501])
+def test_distinct_by_table_and_by_sort(everywhere, size):
+    """From a tenth of the count on, a CPU follows the shuffle in a table."""
+    whole = choose(everywhere, 5000, 5000, replace=False)
+    assert_same_bits(choose(everywhere, 5000, size, replace=False), whole[:size])
+
+
 def test_few_of_a_trillion(everywhere, fastest):
     picks = choose(everywhere, 10**12, 1000, replace=False)
     assert np.unique(picks).size == 1000
