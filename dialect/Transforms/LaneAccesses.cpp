@@ -38,6 +38,8 @@ protected:
   virtual Values together(const Storage &Stored, Value Offset) = 0;
   /// For any indices, given one stride for each dimension.
   virtual Values scattered(const Storage &Stored) = 0;
+  /// For all the lanes, each at its own address.
+  virtual Values apart(const Storage &Stored, ValueRange Addresses) = 0;
   /// What the loop over lanes carries, and one of its trips.
   virtual Values begin() = 0;
   virtual Values accessLane(Value Lane, Value Offset, ValueRange Sofar) = 0;
@@ -119,7 +121,25 @@ private:
           [&](const Storage &Stored) { return together(Stored, Span.First); });
     };
     return E.ifElse(E.both(Span.IsEven, E.eq(Span.Step, 1)), Together,
-                    [&] { return spaced(Span); });
+                    [&] { return evenlyOrSpaced(Span); });
+  }
+
+  /// A whole vector with one step needs no loop, and converts all at once.
+  Values evenlyOrSpaced(const View::Run &Span) {
+    auto Spaced = [&] { return spaced(Span); };
+    if (Tensor->isOnGPU())
+      return Spaced();
+    auto Evenly = [&](const Storage &Stored) {
+      Values Addresses = {Tensor->address(Stored, Span.First)};
+      while (std::ssize(Addresses) < Lanes)
+        Addresses.push_back(
+            addressOf(E, Addresses.back(), Stored.getType(), Span.Step));
+      return apart(Stored, Addresses);
+    };
+    Value IsWhole = E.eq(E.maskBits(maskOrAll()), -1);
+    Value Steps = E.both(Span.IsEven, E.ne(Span.Step, 0));
+    return Tensor->forInlineStorage(Inline::Usual, E.both(Steps, IsWhole),
+                                    Evenly, Spaced);
   }
 
   Value findOffset(Value Lane) {
@@ -182,6 +202,14 @@ private:
     return {Stored.decode(
         E, LLVM::masked_gather::create(E, Raw, addresses(Stored), maskOrAll(),
                                        E.zero(Raw), getAlignment(Stored)))};
+  }
+
+  Values apart(const Storage &Stored, ValueRange Addresses) override {
+    Values Loaded = llvm::map_to_vector(Addresses, [&](Value Address) -> Value {
+      return LLVM::LoadOp::create(E, Stored.getType(), Address, 1);
+    });
+    return {Stored.decode(E, vector::FromElementsOp::create(
+                                 E, Shape.clone(Stored.getType()), Loaded))};
   }
 
   /// An input that broadcasts along the lanes is too usual for a call.
@@ -273,6 +301,13 @@ private:
     Value Raw = Stored.encode(E, Elements);
     LLVM::masked_scatter::create(E, Raw, addresses(Stored), maskOrAll(),
                                  getAlignment(Stored));
+    return {};
+  }
+
+  Values apart(const Storage &Stored, ValueRange Addresses) override {
+    Value Raw = Stored.encode(E, Elements);
+    for (int64_t Lane = 0; Lane < Lanes; ++Lane)
+      LLVM::StoreOp::create(E, extract(Raw, E.i64(Lane)), Addresses[Lane], 1);
     return {};
   }
 
