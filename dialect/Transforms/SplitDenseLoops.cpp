@@ -181,7 +181,8 @@ void splitForCPU(ParallelOp Loop) {
                        llvm::all_of(collect<StoreOp>(Loop), [](StoreOp Store) {
                          return Store.getTensor().getDefiningOp<ScratchOp>();
                        });
-  if (Streams && readsShifted(Loop))
+  // A branch costs as much for half a vector, and more than straddling does.
+  if (Streams && readsShifted(Loop) && collect<scf::IfOp>(Loop).empty())
     Loop.setLanes(std::min(*Loop.getLanes(), 8U));
   unsigned Lanes = *Loop.getLanes();
   Value Count = E.max(Loop.getCount(), 0);

@@ -104,3 +104,26 @@ opkiln.operator @short_bodies_know_their_dtype {
     }
   }
 }
+
+// CHECK-LABEL: @branches_keep_whole_vectors
+// CHECK-NOT: lanes = 8
+// CPU: opkiln.parallel %{{.*}} attributes {dense, lanes = 16 : i32}
+opkiln.operator @branches_keep_whole_vectors {
+^bb0(%n: i64, %x: !opkiln.tensor<f32, 1>, %out: !opkiln.tensor<f32, 1>):
+  opkiln.kernel %n {
+  ^bb0(%tile: i64):
+    opkiln.parallel %n attributes {lanes = 16 : i32} {
+    ^bb0(%j: i64):
+      %next = arith.addi %j, %tile : i64
+      %a = opkiln.load %x[%j] : <f32, 1>
+      %inside = arith.cmpi slt, %next, %n : i64
+      %b = scf.if %inside -> f32 {
+        %shifted = opkiln.load %x[%next] : <f32, 1>
+        scf.yield %shifted : f32
+      } else {
+        scf.yield %a : f32
+      }
+      opkiln.store %b, %out[%j] : <f32, 1>
+    }
+  }
+}
