@@ -30,10 +30,11 @@ bool isElementwise(MapOp Map) {
          });
 }
 
-/// Adds a map with one dimension, which takes the elements if `Applies`.
-MapOp addFlatMap(Emitter &E, MapOp Map, Value Applies) {
+/// Adds a map with one dimension, which takes the elements if `Applies`. Its
+/// index stands for that of the dimension `Along`.
+MapOp addFlatMap(Emitter &E, MapOp Map, Value Applies, size_t Along) {
   Value Count = E.select(Applies, E.product(Map.getExtents()), 0);
-  Values Arguments(Map.getExtents().size() - 1, E.i64(0));
+  Values Arguments(Map.getExtents().size(), E.i64(0));
   Map.getExtentsMutable()[0].set(
       E.select(Applies, E.i64(0), Map.getExtents()[0]));
 
@@ -41,9 +42,23 @@ MapOp addFlatMap(Emitter &E, MapOp Map, Value Applies) {
   Flat.setCommits(Map.getCommits());
   OpBuilder::InsertionGuard Guard(E);
   E.setInsertionPointToStart(Flat.getBody());
-  llvm::append_range(Arguments, Flat.getBody()->getArguments());
+  Arguments[Along] = Flat.getIndices()[0];
+  Arguments.push_back(Flat.getFlatIndex());
   E.inlineCopy(*Map.getBody(), Arguments);
   return Flat;
+}
+
+/// Whether a tensor is packed with its first dimension innermost.
+Value emitIsTransposed(Emitter &E, Value Tensor, ValueRange Extents) {
+  auto Dense = IsDenseOp::create(E, Tensor, nullptr, nullptr);
+  Dense.setAlong(0);
+  Value Transposed = Dense;
+  for (size_t D = 1; D < Extents.size(); ++D) {
+    Value Packed =
+        E.eq(StrideOp::create(E, Tensor, D), E.product(Extents.take_front(D)));
+    Transposed = E.both(E.bitOr(Packed, E.lt(Extents[D], 2)), Transposed);
+  }
+  return Transposed;
 }
 
 /// The tensor that a map fills, if that is an output.
@@ -64,15 +79,20 @@ void flatten(MapOp Map) {
         E.both(IsContiguousOp::create(E, Access.getTensor(), Map.getExtents()),
                Packed);
   });
-  if (Value Output = findFilledOutput(Map)) {
+  size_t Last = Map.getExtents().size() - 1;
+  Value Output = findFilledOutput(Map);
+  if (Output) {
     Value Streams =
         E.both(E.gt(E.product(Map.getExtents()), ShortestStream - 1),
                E.isMultiple(DataOp::create(E, Output), StreamAlignment));
-    addFlatMap(E, Map, E.both(Packed, Streams)).walk([&](StoreOp Store) {
+    addFlatMap(E, Map, E.both(Packed, Streams), Last).walk([&](StoreOp Store) {
       Store->setAttr(StreamsAttr, E.getUnitAttr());
     });
   }
-  addFlatMap(E, Map, Packed);
+  addFlatMap(E, Map, Packed, Last);
+  // A fill that does not know its position may go in any order.
+  if (Output && Map.getFlatIndex().use_empty())
+    addFlatMap(E, Map, emitIsTransposed(E, Output, Map.getExtents()), 0);
 }
 
 struct FlattenMaps : impl::FlattenMapsBase<FlattenMaps> {

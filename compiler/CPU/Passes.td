@@ -5,7 +5,8 @@ def FlattenMaps : Pass<"flatten-maps", "::mlir::ModuleOp"> {
   let description = [{
     Needs fused maps. Puts a copy with one dimension before each such map, and
     gives the elements to the copy if all its tensors are contiguous. A large
-    fill goes to another copy, whose stores bypass the caches.
+    fill goes to another copy, whose stores bypass the caches, and a fill of a
+    transposed tensor to a third.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }

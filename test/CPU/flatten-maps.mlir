@@ -4,6 +4,7 @@
 // STREAM: llvm.store {{.*}} {alignment = 16 : i64, nontemporal}
 // STREAM: llvm.fence seq_cst
 // STREAM-NOT: nontemporal
+// STREAM: @fill_in_any_order
 
 // CHECK-LABEL: @fill
 // CHECK: %[[PACKED:.*]] = opkiln.is_contiguous %arg2[%arg0, %arg1]
@@ -21,6 +22,21 @@ opkiln.operator @fill {
   opkiln.map [%rows, %width] attributes {commits} {
   ^bb0(%r: i64, %c: i64, %flat: i64):
     opkiln.store %flat, %out[%r, %c] : <i64, 2>
+  }
+}
+
+// CHECK-LABEL: @fill_in_any_order
+// CHECK: opkiln.is_dense %arg2 {along = 0 : i32}
+// CHECK: %[[STRIDE:.*]] = opkiln.stride %arg2 along 1
+// CHECK: arith.cmpi eq, %[[STRIDE]],
+// CHECK: opkiln.map
+// CHECK-NEXT: ^bb0(%[[INDEX:.*]]: i64, %{{.*}}: i64)
+// CHECK-NEXT: opkiln.store %arg0, %arg2[%[[INDEX]], %c0_i64]
+opkiln.operator @fill_in_any_order {
+^bb0(%rows: i64, %width: i64, %out: !opkiln.tensor<i64, 2>):
+  opkiln.map [%rows, %width] {
+  ^bb0(%r: i64, %c: i64, %flat: i64):
+    opkiln.store %rows, %out[%r, %c] : <i64, 2>
   }
 }
 

@@ -61,6 +61,20 @@ def test_take(backend, dtype, layout):
 
 
 @layouts
+def test_filled_outputs(backend, layout):
+    indices = np.arange(37) % 5
+    expected = np.eye(5, dtype=np.float32)[indices]
+    out = LAYOUTS[layout](expected.shape, "float32")
+    backend("one_hot", indices, depth=5, out=out)
+    assert_writes_only(out, expected)
+    for shape, axis in [((37, 5), 0), ((37, 5), 1), ((3, 37, 5), 1)]:
+        out = LAYOUTS[layout](shape, "float32")
+        grad = np.ones(shape, np.float32)
+        backend("take_backward", grad, np.arange(shape[axis]), axis=axis, out=out)
+        assert_writes_only(out, grad)
+
+
+@layouts
 def test_cumsum(backend, layout):
     a = random_bits((2, 3, 1100), "int32")
     for axis in (1, 2):
