@@ -17,7 +17,11 @@ namespace {
 constexpr int64_t ChunkPicks = 2048;
 /// Further chunks find the tile's layers in the next cache.
 constexpr int64_t MostTilePicks = 4 * ChunkPicks;
+/// The picks between two runs of hints, each for those a chunk later.
+constexpr int64_t HintedPicks = 128;
 constexpr int64_t TileElements = 1 << 16;
+/// Several threads should share a longer row.
+constexpr int64_t LongestRow = 1 << 19;
 constexpr int64_t LongestBody = 300;
 
 /// A map that stores what one load gives. The rest of its body picks the place.
@@ -118,7 +122,7 @@ private:
 
   Value emitApplies() {
     size_t Last = Extents.size() - 1;
-    Value Suits = E.both(E.gt(Whole, 0), E.lt(Width, TileElements));
+    Value Suits = E.both(E.gt(Whole, 0), E.lt(Width, LongestRow));
     for (Value Extent :
          ArrayRef(Extents).drop_front(Along + 1).drop_back(HasRows))
       Suits = E.both(Suits, E.eq(Extent, 1));
@@ -136,15 +140,15 @@ private:
     auto Cover = [&](Value Extent, Value Size) {
       return E.add(E.div(E.sub(Extent, 1), Size), 1);
     };
-    Value Rows = E.div(E.i64(TileElements), Width);
+    Value Rows = Cover(E.i64(TileElements), Width);
     Value Picks = E.min(E.min(Rows, MostTilePicks), Extents[Along]);
     Value Height = E.div(Rows, Picks);
     Value Across = Cover(Extents[Along], Picks);
     return {Picks, Height, Across, E.mul(Cover(Layers, Height), Across)};
   }
 
-  /// Runs all but the copy for the start of a row in the tile's first layer.
-  IRMapping emitPick(Value Pick) {
+  /// The indices of the start of a row in the tile's first layer.
+  IRMapping mapIndices(Value Pick) {
     Values Indices(Extents.size(), E.i64(0));
     Indices[0] = FirstLayer;
     Indices[Along] = Pick;
@@ -152,29 +156,49 @@ private:
     Known.map(Map.getIndices(), Indices);
     Value Row = E.add(E.mul(FirstLayer, Extents[Along]), Pick);
     Known.map(Map.getFlatIndex(), E.mul(Row, Width));
+    return Known;
+  }
+
+  /// The hardware loses its lead on the lists of picks during each copy.
+  void emitHints(Value Pick) {
+    IRMapping Known = mapIndices(Pick);
+    for (LoadOp List : Map.getBody()->getOps<LoadOp>()) {
+      Values Indices = llvm::map_to_vector(
+          List.getIndices(), [&](Value V) { return Known.lookupOrNull(V); });
+      if (List != Load && !llvm::is_contained(Indices, Value()))
+        PrefetchOp::create(E, List.getTensor(), Indices, E.i64(HintedPicks));
+    }
+  }
+
+  /// Runs all but the copy. Returns the offset in a layer.
+  Value emitPick(Value Pick, Value Failures) {
+    IRMapping Known = mapIndices(Pick);
     for (Operation &Op : *Map.getBody())
       if (&Op != Load && &Op != Store)
         E.clone(Op, Known);
-    return Known;
+    for (Value Guard : llvm::SetVector<Value>(
+             llvm::from_range, Values{Load.getGuard(), Store.getGuard()}))
+      if (Guard)
+        EnqueueOp::create(E, Failures, E.bitNot(Known.lookupOrDefault(Guard)));
+    Value Offset = E.i64(0);
+    for (auto [D, Index] : llvm::enumerate(Load.getIndices()))
+      if (!Along || Index != Map.getIndices()[0])
+        Offset = E.add(Offset, E.mul(Known.lookupOrDefault(Index),
+                                     getByteStride(Load.getTensor(), D)));
+    return Offset;
   }
 
   void emitChunk(Value First, Value Count) {
     Value Offsets = E.scratch(E.getI64Type(), ChunkPicks);
     Value Failures = E.scratch(E.getI64Type(), 1);
     E.store(E.i64(0), Failures, E.i64(0));
-    E.parallel(Count, 0, [&](Value J) {
-      IRMapping Known = emitPick(E.add(First, J));
-      Value Offset = E.i64(0);
-      for (auto [D, Index] : llvm::enumerate(Load.getIndices()))
-        if (!Along || Index != Map.getIndices()[0])
-          Offset = E.add(Offset, E.mul(Known.lookupOrDefault(Index),
-                                       getByteStride(Load.getTensor(), D)));
-      E.store(Offset, Offsets, J);
-      for (Value Guard : llvm::SetVector<Value>(
-               llvm::from_range, Values{Load.getGuard(), Store.getGuard()}))
-        if (Guard)
-          EnqueueOp::create(E, Failures,
-                            E.bitNot(Known.lookupOrDefault(Guard)));
+    E.forLoop(E.i64(0), Count, HintedPicks, {}, [&](Value Done, ValueRange) {
+      Value Start = E.add(First, Done), Later = E.add(Start, ChunkPicks);
+      E.ifThen(E.lt(Later, Extents[Along]), [&] { emitHints(Later); });
+      E.parallel(E.min(E.sub(Count, Done), HintedPicks), 0, [&](Value J) {
+        E.store(emitPick(E.add(Start, J), Failures), Offsets, E.add(Done, J));
+      });
+      return Values();
     });
     // A false guard follows a failed check, so the output no longer matters.
     E.ifThen(E.eq(E.load(Failures, E.i64(0)), 0),

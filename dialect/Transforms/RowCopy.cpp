@@ -21,6 +21,8 @@ constexpr int64_t MostRowsAhead = 128;
 constexpr int64_t MostCachedBytes = int64_t{1} << 19;
 /// The hardware fetches ahead through layers smaller than this.
 constexpr int64_t SmallestHintedLayer = 512;
+/// From here on, `memcpy` may write whole lines without reading them first.
+constexpr int64_t ShortestLibraryRow = 4096;
 /// The rows of up to a word that share one store.
 constexpr int64_t PackedRows = 4;
 
@@ -122,8 +124,18 @@ public:
         hint(Later, At);
         store(load(E.add(Own, At), Piece), E.add(Place, At));
       };
-      repeat(E, E.i64(0), Last, Piece, Move);
-      Move(Last);
+      auto InPieces = [&] {
+        repeat(E, E.i64(0), Last, Piece, Move);
+        Move(Last);
+      };
+      auto ByLibrary = [&] {
+        LLVM::MemcpyOp::create(E, toPointer(E, Place), toPointer(E, Own), Bytes,
+                               /*isVolatile=*/false);
+      };
+      if (Later)
+        InPieces();
+      else
+        choose(E, E.lt(Bytes, ShortestLibraryRow), InPieces, ByLibrary);
     });
   }
 

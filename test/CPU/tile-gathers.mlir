@@ -19,12 +19,13 @@
 // CHECK: opkiln.kernel
 // CHECK: %[[OFFSETS:.*]] = opkiln.scratch 2048
 // CHECK: %[[FAILURES:.*]] = opkiln.scratch 1
+// CHECK: opkiln.prefetch %arg3
 // CHECK: opkiln.parallel
 // CHECK: opkiln.load %arg3
 // CHECK: opkiln.check
+// CHECK: opkiln.enqueue %[[FAILURES]]
 // CHECK-NOT: opkiln.stride %arg4 along 0
 // CHECK: opkiln.store %{{.*}}, %[[OFFSETS]]
-// CHECK: opkiln.enqueue %[[FAILURES]]
 // CHECK: opkiln.load %[[FAILURES]]
 // CHECK: scf.if
 // CHECK: opkiln.copy_rows [%{{.*}}, %{{.*}}, %arg2] of %{{.*}} from %arg4[%{{.*}}, %{{.*}}, %[[OFFSETS]]] to %arg5
