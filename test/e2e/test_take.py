@@ -39,7 +39,9 @@ def test_every_axis_and_rank(everywhere, dtype, mode):
                 assert_same_bits(bits_of(out), expected, f"{shape}, axis {axis}, {picks}")
 
 
-@pytest.mark.parametrize("shape", [(300, 1), (300, 3), (300, 64), (300, 100), (5, 5000), (3, 70_000)])
+@pytest.mark.parametrize(
+    "shape", [(300, 1), (300, 3), (300, 64), (300, 100), (5, 5000), (3, 70_000)]
+)
 def test_many_rows_and_columns(everywhere, shape):
     a = random_bits(shape, "int32")
     for axis in (0, 1):
