@@ -85,7 +85,9 @@ def sums_in_order(before, indices, grad, group=256):
     return sums.astype(before.dtype)
 
 
-@pytest.mark.parametrize(("outer", "inner"), [(1, 1), (1, 37), (5, 1), (3, 2), (2, 9), (1, 1030)])
+@pytest.mark.parametrize(
+    ("outer", "inner"), [(1, 1), (1, 37), (5, 1), (3, 2), (9, 5), (2, 9), (1, 1030)]
+)
 @pytest.mark.parametrize("count", [15, 16, 255, 256, 3000])
 @pytest.mark.parametrize("dtype", ["float16", "float32"])
 def test_sums_have_the_documented_order(backend, outer, inner, count, dtype):
