@@ -12,8 +12,8 @@ namespace opkiln {
 
 namespace {
 
-/// In cycles. The processor overlaps shorter chains by itself.
-constexpr int64_t ShortestChain = 60;
+/// In cycles. A shorter chain does not repay the loops around it.
+constexpr int64_t ShortestChain = 90;
 
 /// Neighbouring ops of a loop's body, both ends included.
 struct Run {

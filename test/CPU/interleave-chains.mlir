@@ -6,7 +6,7 @@
 // CHECK-NEXT: opkiln.store %[[X]], %[[INPUTS:.*]][
 // CHECK: opkiln.parallel %{{.*}} attributes {lanes = 16 : i32}
 // CHECK: opkiln.load %[[INPUTS]]
-// CHECK-COUNT-5: math.sqrt
+// CHECK-COUNT-7: math.sqrt
 // CHECK-NEXT: opkiln.store %{{.*}}, %[[RESULTS:.*]][
 // CHECK: opkiln.parallel %{{.*}} attributes {lanes = 8 : i32}
 // CHECK: %[[RESULT:.*]] = opkiln.load %[[RESULTS]]
@@ -23,7 +23,9 @@ opkiln.operator @a_long_chain_takes_two_vectors {
       %3 = math.sqrt %2 : f32
       %4 = math.sqrt %3 : f32
       %5 = math.sqrt %4 : f32
-      opkiln.store %5, %out[%j] : <f32, 1>
+      %6 = math.sqrt %5 : f32
+      %7 = math.sqrt %6 : f32
+      opkiln.store %7, %out[%j] : <f32, 1>
     }
   }
 }
