@@ -91,7 +91,7 @@ def sums_in_order(before, indices, grad, group=256):
 @pytest.mark.parametrize("count", [15, 16, 255, 256, 3000])
 @pytest.mark.parametrize("dtype", ["float16", "float32"])
 def test_sums_have_the_documented_order(backend, outer, inner, count, dtype):
-    """A CPU sorts only for the larger table, or to add wide slices."""
+    """A CPU sorts only where the larger table has a full group, or to add wide slices."""
     rng = np.random.default_rng(4)
     indices = rng.zipf(1.5, count) % 30
     grad = rng.random((outer, count, inner)).astype(dtype)
