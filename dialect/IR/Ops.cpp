@@ -182,8 +182,8 @@ LogicalResult CheckOp::canonicalize(CheckOp Op, PatternRewriter &Rewriter) {
   return success();
 }
 
-OpFoldResult RarelyOp::fold(FoldAdaptor Known) {
-  return Known.getCondition() ? getCondition() : OpFoldResult();
+OpFoldResult RarelyOp::fold(FoldAdaptor Adaptor) {
+  return Adaptor.getCondition() ? getCondition() : OpFoldResult();
 }
 
 LogicalResult RngStateOp::verify() { return verifyInsideStage(*this); }

@@ -169,7 +169,8 @@ def test_short_rows_draw_together_as_each_would_alone(everywhere, fastest, class
 )
 def test_bad_short_rows(everywhere, bad, message):
     logits = np.zeros((2000, 3), np.float32)
-    logits[700:] = bad
+    logits[700] = bad
+    logits[701::2], logits[702::2] = np.nan, -np.inf
     with pytest.raises(CallError, match=message):
         sample(everywhere, logits)
 
