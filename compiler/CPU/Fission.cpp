@@ -17,6 +17,33 @@ bool isQuickArithmetic(Operation *Op) {
               arith::RemSIOp, arith::RemUIOp, math::SqrtOp>(Op);
 }
 
+/// While the later loops of a chunk run, nothing else would keep the memory
+/// busy.
+void hintNextChunk(ParallelOp Loop) {
+  // One hint covers this many of the widest elements.
+  constexpr int64_t Piece = 128;
+  Emitter E(Loop);
+  E.ifThen(E.eq(Loop.getCount(), CompactedIterations), [&] {
+    for (LoadOp Load : collect<LoadOp>(Loop)) {
+      Values Indices = Load.getIndices();
+      auto IsSteady = [&](Value V) { return isDefinedOutside(Loop, V); };
+      if (!isa<BlockArgument>(Load.getTensor()) || Indices.empty() ||
+          !stepsWith(Loop, Indices.back()) ||
+          !llvm::all_of(llvm::drop_end(Indices), IsSteady))
+        continue;
+      Value Next =
+          E.add(emitFirstStep(E, Loop, Indices.back()), CompactedIterations);
+      E.forLoop(Next, E.add(Next, CompactedIterations), Piece, {},
+                [&](Value First, ValueRange) {
+                  Indices.back() = First;
+                  PrefetchOp::create(E, Load.getTensor(), Indices,
+                                     E.i64(Piece));
+                  return Values();
+                });
+    }
+  });
+}
+
 } // namespace
 
 // An iteration's own array could not follow it to another loop.
@@ -41,6 +68,7 @@ void cutIntoChunks(ParallelOp Loop) {
     narrowLoop(E, Loop, Done, E.min(E.sub(Count, Done), Size));
     return Values();
   });
+  hintNextChunk(Loop);
 }
 
 Column::Column(ParallelOp Loop, Type Element) : Element(Element) {

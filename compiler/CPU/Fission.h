@@ -9,7 +9,8 @@ namespace opkiln {
 
 bool canSplit(ParallelOp Loop);
 
-/// Makes a loop run as many iterations at a time as a column holds.
+/// Makes a loop run as many iterations at a time as a column holds, and fetch
+/// the inputs of the next such chunk ahead.
 void cutIntoChunks(ParallelOp Loop);
 
 /// Adds the length of an empty queue before a loop, for `opkiln.enqueue`.

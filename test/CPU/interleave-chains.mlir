@@ -1,6 +1,10 @@
 // RUN: opkiln-opt %s --interleave-chains --canonicalize | FileCheck %s
 
 // CHECK-LABEL: @a_long_chain_takes_two_vectors
+// CHECK: scf.if
+// CHECK-NEXT: %[[NEXT:.*]] = arith.addi %{{.*}}, %c512_i64
+// CHECK: scf.for %[[AHEAD:.*]] = %[[NEXT]] to
+// CHECK-NEXT: opkiln.prefetch %arg1[%[[AHEAD]]]
 // CHECK: opkiln.parallel %{{.*}} attributes {lanes = 8 : i32}
 // CHECK: %[[X:.*]] = opkiln.load %arg1
 // CHECK-NEXT: opkiln.store %[[X]], %[[INPUTS:.*]][
