@@ -45,9 +45,7 @@ public:
       forEachRegister(Op, [&](int64_t Lane, Value Mask, Value First) {
         Value Packed =
             permute(E.slice(Op.getValue(), Lane, Lanes), Mask, /*Packs=*/true);
-        StoreLanesOp::create(E, Packed, Op.getScratch(), First, Value(),
-                             E.getI32IntegerAttr(0), /*dense=*/true,
-                             /*aligned=*/false);
+        E.storeLanes(Packed, Op.getScratch(), First);
       });
       return Values();
     });
@@ -58,10 +56,7 @@ public:
     replaceOp(Op, unlessIdle(Op.getMask(), Whole, [&]() -> Values {
                 Values Parts;
                 forEachRegister(Op, [&](int64_t, Value Mask, Value First) {
-                  Value Packed =
-                      LoadLanesOp::create(E, Register, Op.getScratch(), First,
-                                          Value(), E.getI32IntegerAttr(0),
-                                          /*dense=*/true, /*aligned=*/false);
+                  Value Packed = E.loadLanes(Op.getScratch(), First, Lanes);
                   Parts.push_back(permute(Packed, Mask, /*Packs=*/false));
                 });
                 return {concatenate(Parts)};

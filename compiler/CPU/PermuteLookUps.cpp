@@ -25,9 +25,7 @@ Value pick(Emitter &E, LoadLanesOp Op, Value Picks, int64_t First,
     return E.select(E.eq(E.bitAnd(Picks, Half), 0), Lower, Upper);
   }
   auto LoadRegister = [&](int64_t From) {
-    Value Loaded = LoadLanesOp::create(
-        E, Op.getType(), Op.getTensor(), E.i64(From), Value(),
-        E.getI32IntegerAttr(0), /*dense=*/true, /*aligned=*/false);
+    Value Loaded = E.loadLanes(Op.getTensor(), E.i64(From), Lanes);
     return E.bitcast(Loaded, E.getI32Type());
   };
   Values Arguments = {LoadRegister(First), Picks, LoadRegister(First + Half)};

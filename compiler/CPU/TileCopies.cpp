@@ -1,3 +1,4 @@
+#include "compiler/CPU/LayerTile.h"
 #include "compiler/CPU/Passes.h"
 #include "dialect/Transforms/Accesses.h"
 #include "dialect/Transforms/Uniformity.h"
@@ -93,20 +94,12 @@ public:
         Inner(E.product(ValueRange(Extents).drop_front(Along + 1))) {}
 
   void run() {
-    Value Applies = emitApplies();
-    Map.getExtentsMutable()[0].set(E.select(Applies, E.i64(0), Extents[0]));
-
-    // The divisions stay off the path of the calls that go elsewhere.
-    Values Plan = E.ifElse(
-        Applies, [&] { return planTiles(); },
-        [&] { return Values(4, E.i64(0)); });
-    Value Chunk = Plan[0], Height = Plan[1], Across = Plan[2];
-    auto Kernel = KernelOp::create(E, Plan[3]);
-    E.setInsertionPointToStart(Kernel.getBody());
-    FirstRow = E.mul(E.div(Kernel.getTile(), Across), Height);
-    EndRow = E.min(E.add(FirstRow, Height), Rows);
-    Value Width = E.mul(Chunk, ChunksPerTile);
-    Value Begin = E.mul(E.rem(Kernel.getTile(), Across), Width);
+    LayerTile Tile =
+        enterLayerTile(E, Map, emitApplies(), [&] { return planTiles(); });
+    FirstRow = Tile.FirstLayer;
+    EndRow = E.min(E.add(FirstRow, Tile.Height), Rows);
+    Value Chunk = Tile.Size, Width = E.mul(Chunk, ChunksPerTile);
+    Value Begin = E.mul(Tile.Part, Width);
     Value End = E.min(E.add(Begin, Width), Extents[Along]);
     E.forLoop(Begin, End, Chunk, {}, [&](Value From, ValueRange) {
       First = From;
@@ -114,7 +107,7 @@ public:
       emitChunk();
       return Values();
     });
-    markKnownDense(Kernel);
+    markKnownDense(Tile.Kernel);
   }
 
 private:

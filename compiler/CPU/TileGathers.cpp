@@ -1,3 +1,4 @@
+#include "compiler/CPU/LayerTile.h"
 #include "compiler/CPU/Passes.h"
 #include "dialect/Transforms/Accesses.h"
 #include "dialect/Transforms/Uniformity.h"
@@ -82,20 +83,12 @@ public:
         Width(HasRows ? Extents.back() : E.i64(1)), Whole(E.product(Extents)) {}
 
   void run() {
-    Value Applies = emitApplies();
-    Map.getExtentsMutable()[0].set(E.select(Applies, E.i64(0), Extents[0]));
-
-    // The divisions stay off the path of the calls that go elsewhere.
-    Values Plan = E.ifElse(
-        Applies, [&] { return planTiles(); },
-        [&] { return Values(4, E.i64(0)); });
-    Value Picks = Plan[0], Height = Plan[1], Across = Plan[2];
-    auto Kernel = KernelOp::create(E, Plan[3]);
-    E.setInsertionPointToStart(Kernel.getBody());
-    FirstLayer = E.mul(E.div(Kernel.getTile(), Across), Height);
-    LayerCount = E.min(E.sub(Layers, FirstLayer), Height);
-    Value Begin = E.mul(E.rem(Kernel.getTile(), Across), Picks);
-    Value End = E.min(E.add(Begin, Picks), Extents[Along]);
+    LayerTile Tile =
+        enterLayerTile(E, Map, emitApplies(), [&] { return planTiles(); });
+    FirstLayer = Tile.FirstLayer;
+    LayerCount = E.min(E.sub(Layers, FirstLayer), Tile.Height);
+    Value Begin = E.mul(Tile.Part, Tile.Size);
+    Value End = E.min(E.add(Begin, Tile.Size), Extents[Along]);
     E.forLoop(Begin, End, ChunkPicks, {}, [&](Value First, ValueRange) {
       emitChunk(First, E.min(E.sub(End, First), ChunkPicks));
       return Values();

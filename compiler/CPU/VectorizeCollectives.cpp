@@ -10,19 +10,6 @@ namespace opkiln {
 
 namespace {
 
-Value loadLanes(Emitter &E, Value Array, Value First, unsigned Lanes,
-                Value Mask = {}) {
-  Type Element = cast<TensorType>(Array.getType()).getElementType();
-  return LoadLanesOp::create(E, VectorType::get(Lanes, Element), Array, First,
-                             Mask, E.getI32IntegerAttr(0), /*dense=*/true,
-                             /*aligned=*/false);
-}
-
-void storeLanes(Emitter &E, Value Part, Value Array, Value First) {
-  StoreLanesOp::create(E, Part, Array, First, Value(), E.getI32IntegerAttr(0),
-                       /*dense=*/true, /*aligned=*/false);
-}
-
 /// A reduction folds the upper half of its numbers onto the lower, until one is
 /// left. Padding them further changes no result.
 class Reducer {
@@ -55,16 +42,15 @@ private:
   }
 
   Loader loadWhole(Value Array) {
-    return [this, Array](Value First) {
-      return loadLanes(E, Array, First, Lanes);
-    };
+    return
+        [this, Array](Value First) { return E.loadLanes(Array, First, Lanes); };
   }
 
   Loader loadPadded() {
     return [this](Value First) {
       Value Mask = E.firstLanes(E.max(E.sub(Count, First), 0), Lanes);
       return E.select(Mask,
-                      loadLanes(E, Reduce.getScratch(), First, Lanes, Mask),
+                      E.loadLanes(Reduce.getScratch(), First, Lanes, Mask),
                       E.splat(Identity, Lanes));
     };
   }
@@ -94,7 +80,7 @@ private:
     auto Fold = [&](Value Begin, Value End, Value Distance, int64_t Ways,
                     const Loader &Load) {
       E.forLoop(Begin, End, Lanes, {}, [&](Value First, ValueRange) {
-        storeLanes(E, foldVectors(First, Distance, Ways, Load), Copy, First);
+        E.storeLanes(foldVectors(First, Distance, Ways, Load), Copy, First);
         return Values();
       });
     };
@@ -142,13 +128,13 @@ Value expand(ScanOp Scan, unsigned Lanes) {
   Emitter E(Scan);
   Value Array = Scan.getScratch();
   auto Step = [&](Value First, Value Mask, Value Carry) -> Values {
-    Value Terms = loadLanes(E, Array, First, Lanes);
+    Value Terms = E.loadLanes(Array, First, Lanes);
     Value Part = Mask ? E.select(Mask, Terms, E.zero(Terms.getType())) : Terms;
     for (int64_t Distance = 1; Distance < Lanes; Distance *= 2)
       Part = E.add(Part, shiftLanesUp(E, Part, Lanes, Distance));
     // A masked store would not be forwarded to the loads after it.
     Value Sums = E.add(Part, Carry);
-    storeLanes(E, Mask ? E.select(Mask, Sums, Terms) : Sums, Array, First);
+    E.storeLanes(Mask ? E.select(Mask, Sums, Terms) : Sums, Array, First);
     SmallVector<int64_t> Last(Lanes, Lanes - 1);
     return {E.add(Carry, vector::ShuffleOp::create(E, Part, Part, Last))};
   };

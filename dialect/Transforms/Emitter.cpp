@@ -73,6 +73,22 @@ void Emitter::store(Value Element, Value Array, Value Index, Value Guard) {
   StoreOp::create(*this, Element, Array, Index, Guard);
 }
 
+Value Emitter::loadLanes(Value Array, Value First, int64_t Lanes, Value Mask) {
+  Type Element = cast<TensorType>(Array.getType()).getElementType();
+  return LoadLanesOp::create(*this, VectorType::get(Lanes, Element), Array,
+                             First, Mask, getI32IntegerAttr(0), /*dense=*/true,
+                             /*aligned=*/false);
+}
+
+void Emitter::storeLanes(Value Elements, Value Array, Value First) {
+  StoreLanesOp::create(*this, Elements, Array, First, Value(),
+                       getI32IntegerAttr(0), /*dense=*/true, /*aligned=*/false);
+}
+
+void Emitter::prefetch(Value Pointer) {
+  LLVM::Prefetch::create(*this, Pointer, /*rw=*/0U, /*hint=*/3U, /*cache=*/1U);
+}
+
 Value Emitter::product(ValueRange Factors) {
   Value Product = i64(1);
   for (Value Factor : Factors)

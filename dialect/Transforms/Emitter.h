@@ -64,6 +64,11 @@ public:
   Value paddedScratch(mlir::Type Element, int64_t Size, unsigned Lanes);
   Value load(Value Array, Value Index, Value Guard = {});
   void store(Value Element, Value Array, Value Index, Value Guard = {});
+  /// Neighbours of a scratch array, from `First` on.
+  Value loadLanes(Value Array, Value First, int64_t Lanes, Value Mask = {});
+  void storeLanes(Value Elements, Value Array, Value First);
+  /// Starts to fetch the line at a pointer into the nearest cache.
+  void prefetch(Value Pointer);
 
   Value add(Value A, Operand B) { return binary<mlir::arith::AddIOp>(A, B); }
   Value sub(Value A, Operand B) { return binary<mlir::arith::SubIOp>(A, B); }

@@ -97,8 +97,7 @@ private:
     };
     auto Hint = [&](Value J) {
       for (Value Address : getAddresses(J))
-        LLVM::Prefetch::create(E, Address, /*rw=*/0U, /*hint=*/3U,
-                               /*cache=*/1U);
+        E.prefetch(Address);
     };
     // Each gives the number of elements that it has read.
     auto None = [&] { return Values{E.i64(0)}; };

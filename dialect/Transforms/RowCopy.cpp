@@ -330,8 +330,7 @@ private:
 } // namespace
 
 void emitLineHint(Emitter &E, Value Address) {
-  LLVM::Prefetch::create(E, toPointer(E, Address), /*rw=*/0U, /*hint=*/3U,
-                         /*cache=*/1U);
+  E.prefetch(toPointer(E, Address));
 }
 
 void emitRowHint(Emitter &E, Value Address, Value Bytes) {

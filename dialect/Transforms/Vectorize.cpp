@@ -346,9 +346,7 @@ private:
     }
     auto Width = static_cast<int64_t>(Store.getValues().size());
     Value First = E.mul(scalar(Store.getGroup()), Width);
-    StoreLanesOp::create(E, interleave(Store.getValues()), Store.getScratch(),
-                         First, Value(), E.getI32IntegerAttr(0), /*dense=*/true,
-                         /*aligned=*/false);
+    E.storeLanes(interleave(Store.getValues()), Store.getScratch(), First);
   }
 
   //===--- Checks ---------------------------------------------------------===//
